@@ -1,0 +1,1 @@
+"""Generate proved, constant-time field and curve assembly for small chips."""

@@ -1,0 +1,1 @@
+"""Arithmetic on multiword values, with no knowledge of any instruction set."""

@@ -1,0 +1,51 @@
+"""What a routine takes and promises. The checker reads these claims from the manifest."""
+
+from dataclasses import dataclass
+from typing import Literal
+
+ParameterKind = Literal["element", "limbs", "bytes", "bytes_be", "table", "bit", "word"]
+Access = Literal["in", "out", "inout"]
+
+
+@dataclass(frozen=True)
+class Parameter:
+    """One argument, passed where the C ABI puts it.
+
+    `bit` and `word` are values, of which the lowest bit or the lowest limb counts. The others point to
+    `size` bytes: `element` and `limbs` are aligned, `bytes` and `bytes_be` are not, `table` is in flash.
+    """
+
+    name: str
+    kind: ParameterKind
+    access: Access = "in"
+    size: int = 0
+
+    @property
+    def is_pointer(self) -> bool:
+        return self.kind not in ("bit", "word")
+
+
+@dataclass(frozen=True)
+class Claim:
+    """The value of an output, or of `return`, as a Python expression in the inputs at entry.
+
+    A `field` claim is a polynomial mod p in the field values that the arguments stand for.
+    An `exact` claim is about the integers that they store.
+    """
+
+    output: str
+    expression: str
+    domain: Literal["field", "exact"] = "field"
+
+
+@dataclass(frozen=True)
+class Contract:
+    """`name` is the symbol without the prefix. `summary` is one line of mathematics for the banner."""
+
+    name: str
+    summary: str
+    parameters: tuple[Parameter, ...]
+    claims: tuple[Claim, ...] = ()
+    returns_int: bool = False
+    # Whether an output element may be the same object as an input element.
+    may_alias: bool = True

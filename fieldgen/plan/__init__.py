@@ -1,0 +1,1 @@
+"""Choose algorithms by cost, and gather the routines of one output file."""

@@ -1,0 +1,1 @@
+"""One scheduler and register allocator for every instruction set."""

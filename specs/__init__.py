@@ -1,0 +1,1 @@
+"""Built-in curves, fields, targets and schedules."""

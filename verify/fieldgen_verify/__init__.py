@@ -1,0 +1,1 @@
+"""Check machine code against a claim, trusting nothing that generated it."""
