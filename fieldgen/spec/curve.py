@@ -1,0 +1,142 @@
+"""A curve's constants, and the checks that they describe the group they claim to."""
+
+from dataclasses import dataclass
+from math import isqrt
+from typing import Literal
+
+from fieldgen.errors import InputError
+
+CurveForm = Literal["montgomery", "weierstrass"]
+_Point = tuple[int, int] | None
+
+# Below this, points are counted one by one. Above it, the orders of points on the curve and on its twist
+# leave only one count possible (Mestre), and a wrong one passes each sample with a chance of 3/4 at most.
+_COUNTABLE = 1 << 12
+_SAMPLES = 128
+
+
+@dataclass(frozen=True)
+class Curve:
+    """b*y^2 = x^3 + a*x^2 + x, or y^2 = x^3 + a*x + b, with a base point of prime `order`.
+
+    `a` and `b` are reduced mod p. A Montgomery curve need not give `y`.
+    """
+
+    form: CurveForm
+    a: int
+    b: int
+    order: int
+    cofactor: int
+    x: int
+    y: int | None = None
+
+
+def is_prime(value: int) -> bool:
+    from sympy import isprime  # Slow to import, and many commands never get here.
+
+    return bool(isprime(value))
+
+
+@dataclass(frozen=True)
+class _Cubic:
+    """scale*y^2 = x^3 + a2*x^2 + a4*x + a6, which covers both forms and their twists."""
+
+    p: int
+    scale: int
+    a2: int
+    a4: int
+    a6: int
+
+    def right_side(self, x: int) -> int:
+        return (((x + self.a2) * x + self.a4) * x + self.a6) % self.p
+
+    def side(self, x: int) -> int:
+        """1 if x is on the curve, -1 if it is on the twist, and 0 if y = 0."""
+        symbol = pow(self.scale * self.right_side(x), (self.p - 1) // 2, self.p)
+        return -1 if symbol > 1 else symbol
+
+    def kills(self, multiple: int, x: int) -> bool:
+        """Whether this multiple of a point with this x, on the curve or on its twist, is neutral."""
+        scale = self.right_side(x)
+        if scale == 0:
+            return multiple % 2 == 0
+        # Rescaling y puts (x, 1) on the curve or twist, so no square root is needed.
+        scaled = _Cubic(self.p, scale, self.a2, self.a4, self.a6)
+        total: _Point = None
+        for bit in f"{multiple:b}":
+            total = scaled.add(total, total)
+            if bit == "1":
+                total = scaled.add(total, (x, 1))
+        return total is None
+
+    def add(self, first: _Point, second: _Point) -> _Point:
+        if first is None or second is None:
+            return first or second
+        (x1, y1), (x2, y2) = first, second
+        if x1 != x2:
+            slope = (y2 - y1) * pow(x2 - x1, -1, self.p)
+        elif (y1 + y2) % self.p:
+            slope = ((3 * x1 + 2 * self.a2) * x1 + self.a4) * pow(2 * self.scale * y1, -1, self.p)
+        else:
+            return None
+        x3 = (self.scale * slope * slope - self.a2 - x1 - x2) % self.p
+        return x3, (slope * (x1 - x3) - y1) % self.p
+
+
+def check_curve(curve: Curve, p: int) -> None:
+    if p == 3:
+        raise InputError("a curve needs a prime above 3")
+    if curve.form == "montgomery":
+        cubic = _Cubic(p, curve.b, curve.a, 1, 0)
+        discriminant, formula = curve.b * (curve.a**2 - 4), "b*(a^2 - 4)"
+    else:
+        cubic = _Cubic(p, 1, 0, curve.a, curve.b)
+        discriminant, formula = 4 * curve.a**3 + 27 * curve.b**2, "4*a^3 + 27*b^2"
+    if discriminant % p == 0:
+        raise InputError(f"the curve is singular: {formula} is 0 mod p")
+    _check_base_point(curve, cubic)
+    _check_order(curve, cubic)
+    _check_cofactor(curve, cubic)
+    if curve.form == "weierstrass" and curve.cofactor != 1:
+        raise InputError(f"a Weierstrass curve must have prime order, but its cofactor is {curve.cofactor}")
+
+
+def _check_base_point(curve: Curve, cubic: _Cubic) -> None:
+    if curve.form == "weierstrass" and curve.y is None:
+        raise InputError("the key 'curve.y' is missing: a Weierstrass base point has both x and y")
+    if not (0 <= curve.x < cubic.p and 0 <= (curve.y or 0) < cubic.p):
+        raise InputError("the base point's coordinates must lie in 0 .. p - 1")
+    if curve.y is None:
+        if cubic.side(curve.x) < 0:
+            raise InputError("the base point is not on the curve: its x is on the twist")
+    elif (cubic.scale * curve.y**2 - cubic.right_side(curve.x)) % cubic.p:
+        raise InputError("the base point is not on the curve: x and y do not satisfy its equation")
+
+
+def _check_order(curve: Curve, cubic: _Cubic) -> None:
+    if curve.order > cubic.p + 1 + isqrt(4 * cubic.p):
+        raise InputError("the order is wrong: no curve over this prime has so many points")
+    if curve.order < 3 or not is_prime(curve.order):
+        raise InputError(
+            "the order is composite or below 3: give the base point's odd prime order, without the cofactor"
+        )
+    if not cubic.kills(curve.order, curve.x):
+        raise InputError("the order is wrong: that multiple of the base point is not the neutral element")
+
+
+def _check_cofactor(curve: Curve, cubic: _Cubic) -> None:
+    p, count = cubic.p, curve.cofactor * curve.order
+    # Hasse's bound on the number of points.
+    fewest, most = p + 1 - isqrt(4 * p), p + 1 + isqrt(4 * p)
+    actual = None
+    if p < _COUNTABLE:
+        actual = p + 1 + sum(map(cubic.side, range(p)))
+    elif curve.order > most - fewest:
+        actual = most - most % curve.order
+    if actual is not None and actual != count:
+        raise InputError(f"the cofactor is wrong: it is {actual // curve.order} for this curve and order")
+    if actual is None and not (
+        fewest <= count <= most
+        and all(cubic.kills(count if cubic.side(x) >= 0 else 2 * p + 2 - count, x) for x in range(_SAMPLES))
+    ):
+        raise InputError("the cofactor is wrong: the curve does not have cofactor * order points")

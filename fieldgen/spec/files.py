@@ -1,0 +1,146 @@
+"""Find built-in data files by name, read users' files, and word what is wrong with them."""
+
+import difflib
+import json
+import re
+import tomllib
+from collections.abc import Iterable
+from dataclasses import dataclass
+from functools import cache
+from importlib import resources
+from pathlib import Path
+from typing import Any, TypeVar
+
+from pydantic import BaseModel, ConfigDict, ValidationError, model_validator
+
+from fieldgen.errors import InputError
+
+MAX_FILE_BYTES = 1 << 20
+
+Document = dict[str, Any]
+
+
+class Table(BaseModel):
+    """A TOML table that takes no keys but its own."""
+
+    model_config = ConfigDict(frozen=True, extra="forbid")
+
+    @model_validator(mode="before")
+    @classmethod
+    def _known_keys(cls, data: Any) -> Any:
+        if isinstance(data, dict):
+            keys = [field.alias or name for name, field in cls.model_fields.items()]
+            for key in data:
+                if key not in keys:
+                    raise ValueError(f"unknown key {quoted(key)}. {suggestion(key, keys)}")
+        return data
+
+
+AnyTable = TypeVar("AnyTable", bound=Table)
+
+
+@dataclass(frozen=True)
+class BuiltIn:
+    name: str
+    description: str
+    aliases: tuple[str, ...]
+    document: Document
+
+
+@cache
+def built_ins(folder: str) -> tuple[BuiltIn, ...]:
+    """The files of `specs/<folder>`, by name."""
+    found = []
+    for file in resources.files("fieldgen_specs").joinpath(folder).iterdir():
+        if file.name.endswith(".toml"):
+            document = tomllib.loads(file.read_text(encoding="utf-8"))
+            aliases = tuple(document.pop("aliases", ()))
+            found.append(BuiltIn(file.name.removesuffix(".toml"), document["description"], aliases, document))
+    return tuple(sorted(found, key=lambda entry: entry.name))
+
+
+def find_built_in(text: str, entries: Iterable[BuiltIn]) -> BuiltIn | None:
+    """Case, spaces and dashes do not count: `NIST P-256` finds `nistp256`."""
+    wanted = _folded(text)
+    return next((entry for entry in entries if wanted in map(_folded, (entry.name, *entry.aliases))), None)
+
+
+def _folded(name: str) -> str:
+    return re.sub(r"[\s_\-\u2010-\u2015\u2212]", "", name).casefold().replace("+", "plus")
+
+
+def looks_like_path(text: str) -> bool:
+    return text.lower().endswith((".toml", ".json")) or re.search(r"^[.~]?/|[^\W\d]/", text) is not None
+
+
+def read_document(path: Path) -> Document:
+    """A TOML file, or a JSON one if it is named so."""
+    try:
+        with path.open("rb") as file:
+            data = file.read(MAX_FILE_BYTES + 1)
+    except OSError as error:
+        raise InputError(f"cannot read {path}: {error.strerror}") from error
+    if len(data) > MAX_FILE_BYTES:
+        raise InputError(f"{path} is over the limit of {MAX_FILE_BYTES:,} bytes")
+    language = "JSON" if path.suffix == ".json" else "TOML"
+    try:
+        text = data.decode("utf-8-sig")
+        document = json.loads(text) if language == "JSON" else tomllib.loads(text)
+    except UnicodeDecodeError as error:
+        raise InputError(f"{path} is not UTF-8 text: save it as UTF-8") from error
+    except RecursionError as error:
+        raise InputError(f"{path} is nested too deeply") from error
+    except ValueError as error:
+        raise InputError(f"{path} is not valid {language}: {error}{_faulty_line(text, error)}") from error
+    if not isinstance(document, dict):
+        raise InputError(f"{path} does not hold a {language} object")
+    return document
+
+
+def _faulty_line(text: str, error: ValueError) -> str:
+    place = re.search(r"\(at line (\d+)", str(error))
+    if not place:
+        return ""
+    line = text.split("\n")[int(place[1]) - 1].strip()
+    unquoted = re.match(r"\w+\s*=\s*[^\s\"'\[{]", line)
+    return f": {quoted(line)}" + ('. Names and expressions go in "straight quotes".' if unquoted else "")
+
+
+def read_part(path: Path, manifest_key: str) -> Document:
+    """A whole TOML file, or the part of a generated manifest that stands for one."""
+    document = read_document(path)
+    if path.suffix != ".json":
+        return document
+    part = document.get(manifest_key)
+    if not isinstance(part, dict):
+        raise InputError(f"{path} is not a fieldgen manifest: it has no {manifest_key!r}")
+    return part
+
+
+def validated(model: type[AnyTable], document: Document, source: str) -> AnyTable:
+    try:
+        return model.model_validate(document)
+    except ValidationError as error:
+        problem = error.errors()[0]
+        key = ".".join(part for part in problem["loc"] if isinstance(part, str))
+        if problem["type"] == "missing" and isinstance(problem["input"], dict):
+            raise InputError(f"{source}: the key {key!r} is missing") from error
+        reason = problem["msg"].removeprefix("Value error, ")
+        if problem["type"] == "model_type":
+            reason = f"must be a table, written [{key}]"
+        elif problem["type"] != "value_error":
+            reason = f"{reason[0].lower()}{reason[1:]}; found {quoted(str(problem['input']))}"
+        raise InputError(": ".join(filter(None, (source, key, reason)))) from error
+
+
+def suggestion(text: str, names: Iterable[str]) -> str:
+    """A sentence with the nearest names, or with all of them if none is near."""
+    names = list(names)
+    by_folded = {_folded(name): name for name in names}
+    nearest = [by_folded[name] for name in difflib.get_close_matches(_folded(text[:64]), by_folded)]
+    return f"Did you mean {' or '.join(nearest)}?" if nearest else f"Choose from {', '.join(names)}."
+
+
+def quoted(text: str) -> str:
+    """A user's text, short and printable enough for a message."""
+    return repr(text if len(text) <= 60 else f"{text[:40]}...{text[-17:]}")
