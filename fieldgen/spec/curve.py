@@ -1,6 +1,6 @@
 """A curve's constants, and the checks that they describe the group they claim to."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from math import isqrt
 from typing import Literal
 
@@ -55,19 +55,23 @@ class _Cubic:
         symbol = pow(self.scale * self.right_side(x), (self.p - 1) // 2, self.p)
         return -1 if symbol > 1 else symbol
 
+    def through(self, x: int) -> "_Cubic":
+        """The curve or its twist, with y rescaled to put (x, 1) on it. That needs no square root."""
+        return replace(self, scale=self.right_side(x))
+
     def kills(self, multiple: int, x: int) -> bool:
         """Whether this multiple of a point with this x, on the curve or on its twist, is neutral."""
-        scale = self.right_side(x)
-        if scale == 0:
+        if self.right_side(x) == 0:
             return multiple % 2 == 0
-        # Rescaling y puts (x, 1) on the curve or twist, so no square root is needed.
-        scaled = _Cubic(self.p, scale, self.a2, self.a4, self.a6)
+        return self.through(x).multiply(multiple, (x, 1)) is None
+
+    def multiply(self, multiple: int, point: _Point) -> _Point:
         total: _Point = None
         for bit in f"{multiple:b}":
-            total = scaled.add(total, total)
+            total = self.add(total, total)
             if bit == "1":
-                total = scaled.add(total, (x, 1))
-        return total is None
+                total = self.add(total, point)
+        return total
 
     def add(self, first: _Point, second: _Point) -> _Point:
         if first is None or second is None:
@@ -83,17 +87,29 @@ class _Cubic:
         return x3, (slope * (x1 - x3) - y1) % self.p
 
 
+def _cubic(curve: Curve, p: int) -> _Cubic:
+    return (
+        _Cubic(p, curve.b, curve.a, 1, 0) if curve.form == "montgomery" else _Cubic(p, 1, 0, curve.a, curve.b)
+    )
+
+
+def multiple_of_base(curve: Curve, p: int, multiple: int) -> _Point:
+    """None for the neutral element. If the curve gives no y, only x is meaningful."""
+    if curve.y is None:
+        return _cubic(curve, p).through(curve.x).multiply(multiple, (curve.x, 1))
+    return _cubic(curve, p).multiply(multiple, (curve.x, curve.y))
+
+
 def check_curve(curve: Curve, p: int) -> None:
     if p == 3:
         raise InputError("a curve needs a prime above 3")
     if curve.form == "montgomery":
-        cubic = _Cubic(p, curve.b, curve.a, 1, 0)
         discriminant, formula = curve.b * (curve.a**2 - 4), "b*(a^2 - 4)"
     else:
-        cubic = _Cubic(p, 1, 0, curve.a, curve.b)
         discriminant, formula = 4 * curve.a**3 + 27 * curve.b**2, "4*a^3 + 27*b^2"
     if discriminant % p == 0:
         raise InputError(f"the curve is singular: {formula} is 0 mod p")
+    cubic = _cubic(curve, p)
     _check_base_point(curve, cubic)
     _check_order(curve, cubic)
     _check_cofactor(curve, cubic)

@@ -20,7 +20,7 @@ MAX_FILE_BYTES = 1 << 20
 Document = dict[str, Any]
 
 
-class Table(BaseModel):
+class TomlTable(BaseModel):
     """A TOML table that takes no keys but its own."""
 
     model_config = ConfigDict(frozen=True, extra="forbid")
@@ -36,7 +36,7 @@ class Table(BaseModel):
         return data
 
 
-AnyTable = TypeVar("AnyTable", bound=Table)
+AnyTable = TypeVar("AnyTable", bound=TomlTable)
 
 
 @dataclass(frozen=True)

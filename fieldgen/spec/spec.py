@@ -14,7 +14,7 @@ from fieldgen.spec.curve import Curve, CurveForm, check_curve, is_prime
 from fieldgen.spec.files import (
     BuiltIn,
     Document,
-    Table,
+    TomlTable,
     built_ins,
     find_built_in,
     looks_like_path,
@@ -43,6 +43,16 @@ class Spec:
         return (self.prime.bit_length() + 7) // 8
 
     @property
+    def scalar_bytes(self) -> int:
+        if self.curve and self.curve.form == "weierstrass":
+            return (self.curve.order.bit_length() + 7) // 8
+        return self.bytes
+
+    @property
+    def point_bytes(self) -> int:
+        return 2 * self.bytes if self.curve and self.curve.form == "weierstrass" else self.bytes
+
+    @property
     def default_prefix(self) -> str:
         if self.name is None:
             return "fg"
@@ -67,7 +77,7 @@ def _number(value: object) -> int:
 Number = Annotated[int, BeforeValidator(_number)]
 
 
-class CurveTable(Table):
+class CurveTable(TomlTable):
     form: Annotated[CurveForm, BeforeValidator(lambda form: str(form).strip().lower())]
     a: Number
     b: Number
@@ -77,7 +87,7 @@ class CurveTable(Table):
     y: Number | None = None
 
 
-class SpecFile(Table):
+class SpecFile(TomlTable):
     format: Literal[1] = 1
     name: Annotated[str, Field(min_length=1, max_length=100)] | None
     description: str = ""

@@ -10,7 +10,7 @@ from pydantic import BeforeValidator, Field, PlainSerializer, model_validator
 from fieldgen.errors import InputError
 from fieldgen.spec.files import (
     Document,
-    Table,
+    TomlTable,
     built_ins,
     find_built_in,
     looks_like_path,
@@ -44,43 +44,43 @@ Waits = Annotated[
 ]
 
 
-class Memory(Table):
+class Memory(TomlTable):
     flash: Size
     ram: Size
 
 
-class Registers(Table):
+class Registers(TomlTable):
     general: tuple[Register, ...]
 
 
-class Abi(Table):
+class Abi(TomlTable):
     arguments: tuple[Register, ...]
     result: Register
     preserved: tuple[Register, ...]
     stack_alignment: Size
 
 
-class ShortLatency(Table):
+class ShortLatency(TomlTable):
     """Waits after the write of a 16-bit second operand."""
 
     op2: Waits
 
 
-class LongLatency(Table):
+class LongLatency(TomlTable):
     """Waits after the writes of both halves of a 32-bit second operand."""
 
     op2l: Waits
     op2h: Waits
 
 
-class Latencies(Table):
+class Latencies(TomlTable):
     by_16x16: ShortLatency = Field(alias="16x16")
     by_32x16: ShortLatency | None = Field(None, alias="32x16")
     by_16x32: LongLatency | None = Field(None, alias="16x32")
     by_32x32: LongLatency | None = Field(None, alias="32x32")
 
 
-class Multiplier(Table):
+class Multiplier(TomlTable):
     kind: Literal["instruction", "mpy", "mpy32"]
     base: Annotated[int, Field(strict=True, ge=0x100, le=0xFD0, multiple_of=2)] | None = None
     latency: Latencies | None = None
@@ -97,7 +97,7 @@ class Multiplier(Table):
         return self
 
 
-class AvrCycles(Table):
+class AvrCycles(TomlTable):
     alu: Cycles
     multiply: Cycles
     word_immediate: Cycles
@@ -115,7 +115,7 @@ class AvrCycles(Table):
     ret: Cycles
 
 
-class Msp430Cycles(Table):
+class Msp430Cycles(TomlTable):
     to_register: CyclesBySource
     to_memory: CyclesBySource
     move_to_memory: CyclesBySource
@@ -129,7 +129,7 @@ class Msp430Cycles(Table):
     reta: Cycles | None = None
 
 
-class ThumbCycles(Table):
+class ThumbCycles(TomlTable):
     alu: Cycles
     multiply: Cycles
     load: Cycles
@@ -141,7 +141,7 @@ class ThumbCycles(Table):
     call: Cycles
 
 
-class Target(Table):
+class Target(TomlTable):
     """What every family has. Registers are numbers here, and names in files."""
 
     word_bits: ClassVar[int]

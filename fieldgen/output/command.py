@@ -1,0 +1,37 @@
+"""The command that regenerates a set of files. It names no path outside their folder."""
+
+from dataclasses import asdict
+
+from fieldgen.spec.files import built_ins, find_built_in
+from fieldgen.spec.numbers import format_number
+from fieldgen.spec.options import Options
+from fieldgen.spec.request import Request
+from fieldgen.spec.spec import built_in_specs, load_spec
+from fieldgen.spec.target import load_target
+
+
+def regenerating_command(request: Request) -> str:
+    """A user's own spec or target is read back from the manifest, which holds both in full."""
+    spec, target = request.spec, request.target
+    spec_word = target_word = f"{request.prefix}.json"
+    if spec.name is None:
+        spec_word = f'"{format_number(spec.prime)}"'
+    elif find_built_in(spec.name, built_in_specs()) and load_spec(spec.name) == spec:
+        spec_word = spec.name
+    if find_built_in(target.name, built_ins("targets")) and load_target(target.name) == target:
+        target_word = target.name
+    flags = option_flags(request.options, Options(prefix=spec.default_prefix))
+    return " ".join(["fieldgen generate", spec_word, "-t", target_word, *flags, "-o ."])
+
+
+def option_flags(options: Options, defaults: Options) -> list[str]:
+    flags = []
+    for name, value in asdict(options).items():
+        if value == getattr(defaults, name):
+            continue
+        flag = "--no-interrupt-masking" if name == "mask_interrupts" else f"--{name.replace('_', '-')}"
+        if isinstance(value, bool):
+            flags.append(flag)
+        else:
+            flags.append(f"{flag} {','.join(value) if isinstance(value, tuple) else value}")
+    return flags

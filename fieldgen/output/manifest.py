@@ -1,0 +1,67 @@
+"""P.json: what the code claims, what it costs, and all that is needed to make it again."""
+
+import json
+from dataclasses import asdict
+
+from fieldgen import __version__
+from fieldgen.listing import Listing, Module, Routine
+from fieldgen.spec.files import Document
+from fieldgen.spec.request import FUNCTIONS, Request
+
+FORMAT = 1
+FIGURES = ("cycles", "code_bytes", "stack_bytes")
+
+
+def public_routines(listing: Listing) -> list[Routine]:
+    """In the order of the header."""
+    public = [routine for routine in listing.routines.values() if routine.role == "public"]
+    return sorted(public, key=lambda routine: FUNCTIONS.index(routine.contract.name))
+
+
+def build_manifest(module: Module, request: Request) -> Document:
+    """Every assurance starts as `unchecked`. Only the checker's report raises it."""
+    listing = module.listing
+    manifest = {
+        "format": FORMAT,
+        "version": __version__,
+        "prefix": request.prefix,
+        "target": request.target.name,
+        "prime": hex(request.spec.prime),
+        "bytes": request.spec.bytes,
+        "element_bytes": module.limbs * request.target.word_bytes,
+        "representation": {"factor": hex(module.factor), "bound": hex(module.bound)},
+        "functions": {
+            routine.contract.name: _figures(listing, routine) for routine in public_routines(listing)
+        },
+        "kernels": {
+            symbol.removeprefix(f"{request.prefix}_k_"): _figures(listing, routine) | _contract(routine)
+            for symbol, routine in listing.routines.items()
+            if routine.role == "kernel"
+        },
+        "tables": {symbol: len(table.data) for symbol, table in listing.tables.items()},
+        "file_bytes": listing.code_bytes([*listing.routines, *listing.tables]),
+        "choices": dict(module.choices),
+        "notes": module.notes,
+        "spec": request.spec.document(),
+        "target_description": request.target.document(),
+        "options": asdict(request.options),
+    }
+    # Through JSON, so that the checker sees just what it would read from the file.
+    return dict(json.loads(manifest_text(manifest)))
+
+
+def manifest_text(manifest: Document) -> str:
+    return json.dumps(manifest, indent=2) + "\n"
+
+
+def _figures(listing: Listing, routine: Routine) -> Document:
+    cost = listing.cost(routine.symbol)
+    return {
+        "symbol": routine.symbol,
+        **{key: getattr(cost, key) for key in FIGURES},
+        "assurance": "unchecked",
+    }
+
+
+def _contract(routine: Routine) -> Document:
+    return {key: value for key, value in asdict(routine.contract).items() if key not in ("name", "summary")}

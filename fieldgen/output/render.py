@@ -1,0 +1,164 @@
+"""Print a finished module as the files that users vendor."""
+
+import re
+import textwrap
+import unicodedata
+from collections.abc import Iterator
+from dataclasses import dataclass
+from functools import cache
+
+from jinja2 import Environment, PackageLoader, StrictUndefined, select_autoescape
+
+from fieldgen import __version__
+from fieldgen.contract import Contract, Parameter
+from fieldgen.listing import Comment, Label, Module, Routine, flatten
+from fieldgen.output.command import regenerating_command
+from fieldgen.output.manifest import build_manifest, manifest_text, public_routines
+from fieldgen.output.selftest import known_answers
+from fieldgen.spec.files import Document, built_ins
+from fieldgen.spec.numbers import format_number
+from fieldgen.spec.options import Options
+from fieldgen.spec.request import Request
+from fieldgen.spec.spec import Spec
+from fieldgen.spec.target import Target, load_target
+
+_INDENT = " " * 8
+
+
+@dataclass(frozen=True)
+class Output:
+    """The contents of P.S, P.h, P.json and perhaps P_selftest.c."""
+
+    assembly: str
+    header: str
+    manifest: Document
+    selftest: str | None = None
+
+    @property
+    def files(self) -> dict[str, str]:
+        """Text by file name."""
+        texts = {
+            ".S": self.assembly,
+            ".h": self.header,
+            ".json": manifest_text(self.manifest),
+            "_selftest.c": self.selftest,
+        }
+        return {self.manifest["prefix"] + ending: text for ending, text in texts.items() if text is not None}
+
+
+def render(module: Module, spec: Spec, target: Target, options: Options) -> Output:
+    request = Request(spec, target, options)
+    public = public_routines(module.listing)
+    context = {
+        "version": __version__,
+        "command": regenerating_command(request),
+        "spec": spec,
+        "target": target,
+        "options": options,
+        "module": module,
+        "prefix": request.prefix,
+        "PREFIX": request.prefix.upper(),
+        "public": public,
+    }
+    selftest = None
+    if options.selftest:
+        answers = known_answers(spec, module.limbs * target.word_bytes)
+        names = [routine.contract.name for routine in public]
+        selftest = fill("selftest.c.j2", **context, answers=answers, names=names)
+    return Output(
+        assembly=fill("assembly.S.j2", **context, unfit_devices=_unfit_devices(target)),
+        header=fill("header.h.j2", **context),
+        manifest=build_manifest(module, request),
+        selftest=selftest,
+    )
+
+
+def fill(template: str, **context: object) -> str:
+    return _environment().get_template(template).render(context)
+
+
+@cache
+def _environment() -> Environment:
+    environment = Environment(
+        loader=PackageLoader("fieldgen_templates", "."),
+        autoescape=select_autoescape(["html.j2"]),
+        undefined=StrictUndefined,
+        trim_blocks=True,
+        lstrip_blocks=True,
+        keep_trailing_newline=True,
+    )
+    environment.filters.update(
+        plain=_plain,
+        number=format_number,
+        grouped="{:,}".format,
+        wrapped=lambda text: textwrap.wrap(text, 96),
+        prototype=_prototype,
+        body=_body,
+        registers=_register_ranges,
+        byte_rows=_byte_rows,
+    )
+    return environment
+
+
+def _plain(text: str) -> str:
+    """A user's text, with nothing left that could end a comment or a string, or continue a line."""
+    letters = "".join(c for c in unicodedata.normalize("NFKD", text) if not unicodedata.combining(c))
+    return re.sub(r"[^A-Za-z0-9 .,:+^()_-]", "_", letters)
+
+
+def _prototype(contract: Contract, symbol: str, prefix: str) -> str:
+    parameters = ", ".join(_declaration(parameter, prefix) for parameter in contract.parameters)
+    return f"{'int' if contract.returns_int else 'void'} {symbol}({parameters or 'void'})"
+
+
+def _declaration(parameter: Parameter, prefix: str) -> str:
+    types = {
+        "element": f"{prefix}_fe",
+        "limbs": f"{prefix}_limb",
+        "word": f"{prefix}_limb",
+        "bit": "unsigned",
+    }
+    c_type = types.get(parameter.kind, "uint8_t")
+    if not parameter.is_pointer:
+        return f"{c_type} {parameter.name}"
+    return f"{'const ' if parameter.access == 'in' else ''}{c_type} *{parameter.name}"
+
+
+def _body(routine: Routine) -> Iterator[str]:
+    for index, (line, _) in enumerate(flatten(routine.lines)):
+        if isinstance(line, Label):
+            yield f"{line.name}:"
+        elif isinstance(line, Comment):
+            if index:
+                yield ""
+            yield from (f"{_INDENT}// {text}" for text in line.text.splitlines())
+        else:
+            mnemonic, _space, operands = line.text.partition(" ")
+            yield f"{_INDENT}{mnemonic:7} {operands.strip()}".rstrip()
+
+
+def _register_ranges(numbers: frozenset[int]) -> str:
+    firsts = sorted(number for number in numbers if number - 1 not in numbers)
+    lasts = sorted(number for number in numbers if number + 1 not in numbers)
+    return ", ".join(f"r{a}" if a == b else f"r{a}-r{b}" for a, b in zip(firsts, lasts, strict=True))
+
+
+def _byte_rows(data: bytes) -> list[str]:
+    return [
+        ", ".join(f"{byte:#04x}" for byte in data[start : start + 16]) for start in range(0, len(data), 16)
+    ]
+
+
+def _unfit_devices(target: Target) -> list[str]:
+    """The known MSP430s that cannot run this code. Compilers name the device, but not its multiplier."""
+    devices = (load_target(entry.name) for entry in built_ins("targets"))
+    return [
+        device.name
+        for device in devices
+        if device.family == target.family == "msp430"
+        and (
+            device.multiplier != target.multiplier
+            or (device.cpu, target.cpu) == ("msp430", "msp430x")
+            or not set(device.errata) <= set(target.errata)
+        )
+    ]

@@ -1,0 +1,98 @@
+"""A spec, a target and options that go together."""
+
+import re
+from dataclasses import dataclass, replace
+from typing import Self
+
+from fieldgen.errors import InputError
+from fieldgen.spec.files import quoted, suggestion
+from fieldgen.spec.options import Options
+from fieldgen.spec.spec import Spec
+from fieldgen.spec.target import Target, register_names, register_number
+
+CONVERSIONS = ("from_bytes", "to_bytes", "from_bytes_be", "to_bytes_be")
+ELEMENT_FUNCTIONS = (
+    *CONVERSIONS,
+    *("zero", "one", "add", "sub", "neg", "mul", "sqr", "inv", "sqrt", "is_zero", "equal", "select", "cswap"),
+)
+CURVE_FUNCTIONS = ("scalarmult", "scalarmult_base")
+FUNCTIONS = (*ELEMENT_FUNCTIONS, "int_mul", "int_sqr", *CURVE_FUNCTIONS)
+
+MAX_PREFIX_LENGTH = 120
+
+
+@dataclass(frozen=True)
+class Request:
+    spec: Spec
+    target: Target
+    options: Options
+
+    @property
+    def prefix(self) -> str:
+        return self.options.prefix or self.spec.default_prefix
+
+    @classmethod
+    def checked(cls, spec: Spec, target: Target, options: Options) -> Self:
+        """Refuse options that cannot apply, and spell the rest one way, so that output is repeatable."""
+        prefix = spec.default_prefix if options.prefix is None else options.prefix
+        check_prefix(prefix)
+        _check_choices(spec, target, options)
+        reserve = _reserved(options.reserve, target)
+        functions = _functions(options, spec)
+        return cls(spec, target, replace(options, prefix=prefix, reserve=reserve, functions=functions))
+
+
+def check_prefix(prefix: str) -> None:
+    if not (prefix.isascii() and prefix.isidentifier()):
+        raise InputError(
+            f"the prefix {quoted(prefix)} is not a C identifier: use letters, _ and later digits"
+        )
+    if len(prefix) > MAX_PREFIX_LENGTH:
+        raise InputError(f"the prefix is over the limit of {MAX_PREFIX_LENGTH} characters")
+
+
+def _check_choices(spec: Spec, target: Target, options: Options) -> None:
+    if options.karatsuba is not None and options.karatsuba < 0:
+        raise InputError("--karatsuba takes a number of levels, 0 or more")
+    if options.scalarmult and spec.curve is None:
+        raise InputError("--scalarmult needs a curve, and this spec is only a field")
+    if options.large_model and target.cpu != "msp430x":
+        raise InputError(f"--large-model needs an MSP430X, and the CPU of {target.name} is {target.cpu}")
+    if not options.mask_interrupts and target.family != "msp430":
+        raise InputError("--no-interrupt-masking applies only to the MSP430's multiplier peripheral")
+
+
+def _listed(texts: tuple[str, ...]) -> list[str]:
+    return [word for text in texts for word in re.findall(r"[^,\s]+", text.lower())]
+
+
+def _reserved(names: tuple[str, ...], target: Target) -> tuple[str, ...]:
+    # A caller expects to lose the others, so it cannot be keeping anything in them.
+    allowed = target.abi.preserved
+    try:
+        numbers = sorted({register_number(name) for name in _listed(names)})
+    except ValueError as error:
+        raise InputError(f"--reserve: {error}") from error
+    for number in numbers:
+        if number not in allowed:
+            raise InputError(
+                f"r{number} cannot be reserved on {target.name}: only those that the C calling convention "
+                f"preserves can ({register_names(allowed)})"
+            )
+    return tuple(f"r{number}" for number in numbers)
+
+
+def _functions(options: Options, spec: Spec) -> tuple[str, ...]:
+    names = _listed(options.functions)
+    for name in names:
+        if name not in FUNCTIONS:
+            raise InputError(f"unknown function {quoted(name)}. {suggestion(name, FUNCTIONS)}")
+        if name in CURVE_FUNCTIONS and spec.curve is None:
+            raise InputError(f"{name} needs a curve, and this spec is only a field")
+    if (
+        options.selftest
+        and set(names) & set(ELEMENT_FUNCTIONS)
+        and not {"from_bytes", "to_bytes"} <= set(names)
+    ):
+        raise InputError("--selftest needs from_bytes and to_bytes among --functions to test field elements")
+    return tuple(name for name in FUNCTIONS if name in names)
