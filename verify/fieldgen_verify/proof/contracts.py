@@ -1,0 +1,158 @@
+"""What each function must do. The public contracts are stated here, so a manifest cannot weaken them."""
+
+from collections.abc import Iterator, Mapping
+from dataclasses import dataclass
+from typing import Any, Literal
+
+ParameterKind = Literal["element", "limbs", "bytes", "bytes_be", "table", "bit", "word"]
+Access = Literal["in", "out", "inout"]
+Domain = Literal["field", "exact"]
+
+RETURN = "return"
+_AVR_INT_BITS = 16
+
+
+@dataclass(frozen=True)
+class Field:
+    """An element for x stores an integer below `bound` that is congruent to x * `factor` mod `prime`."""
+
+    prime: int
+    factor: int
+    bound: int
+    word_bits: int
+    element_bytes: int
+
+    @property
+    def bytes(self) -> int:
+        return (self.prime.bit_length() + 7) // 8
+
+    @property
+    def int_bits(self) -> int:
+        """The width of C's `int`."""
+        return max(self.word_bits, _AVR_INT_BITS)
+
+
+@dataclass(frozen=True)
+class Parameter:
+    """`bit` and `word` are C `unsigned` values. The other kinds point to `size` bytes."""
+
+    name: str
+    kind: ParameterKind
+    access: Access = "in"
+    size: int = 0
+
+    @property
+    def is_pointer(self) -> bool:
+        return self.kind not in ("bit", "word")
+
+    def cell_bits(self, field: Field) -> int:
+        """The size of the pieces in which this argument is exchanged with the executor."""
+        return 8 if self.kind in ("bytes", "bytes_be") else field.word_bits
+
+    def bits(self, field: Field) -> int:
+        return 8 * self.size if self.is_pointer else field.int_bits
+
+
+@dataclass(frozen=True)
+class Claim:
+    """The value of an output, or of `return`, as an expression in the inputs at entry.
+
+    A `field` claim is about values mod p. An element stands for its field value and must end below the
+    bound. Any other argument stands for the integer it stores, and as an output must end below p.
+    An `exact` claim is about stored integers.
+    """
+
+    output: str
+    expression: str
+    domain: Domain = "field"
+
+
+@dataclass(frozen=True)
+class Contract:
+    parameters: tuple[Parameter, ...]
+    claims: tuple[Claim, ...]
+    returns_int: bool = False
+    may_alias: bool = True
+
+    def aliasings(self) -> list[dict[str, str]]:
+        """Every way for arguments to be one object, each as {parameter: the earlier parameter it equals}.
+
+        The first has no aliases. A pure output never shares its object with another output.
+        """
+        groupings: list[list[list[Parameter]]] = [[]]
+        for parameter in self.parameters:
+            groupings = [grown for groups in groupings for grown in self._placements(parameter, groups)]
+        return [{each.name: group[0].name for group in groups for each in group[1:]} for groups in groupings]
+
+    def _placements(
+        self, parameter: Parameter, groups: list[list[Parameter]]
+    ) -> Iterator[list[list[Parameter]]]:
+        yield [*groups, [parameter]]
+        for position, group in enumerate(groups):
+            if all(self._can_share(parameter, member) for member in group):
+                yield [*groups[:position], [*group, parameter], *groups[position + 1 :]]
+
+    def _can_share(self, one: Parameter, other: Parameter) -> bool:
+        if (one.kind, one.size) != (other.kind, other.size) or one.kind not in ("element", "limbs"):
+            return False
+        accesses = {one.access, other.access}
+        if accesses == {"in"}:
+            return True
+        return self.may_alias and one.kind == "element" and ("in" in accesses or "out" not in accesses)
+
+
+def public_contracts(field: Field) -> dict[str, Contract]:
+    """The functions that are proved whole, by their names without the prefix."""
+    size = field.element_bytes
+    r, a, b = (
+        Parameter("r", "element", "out", size),
+        *(Parameter(name, "element", "in", size) for name in "ab"),
+    )
+    bit = Parameter("bit", "bit")
+    wide = Parameter("r", "limbs", "out", 2 * size)
+    x, y = (Parameter(name, "limbs", "in", size) for name in "ab")
+
+    def computes(expression: str, *parameters: Parameter) -> Contract:
+        return Contract(parameters, (Claim(parameters[0].name, expression),))
+
+    def tests(expression: str, *parameters: Parameter) -> Contract:
+        return Contract(parameters, (Claim(RETURN, expression),), returns_int=True)
+
+    def multiplies(expression: str, *factors: Parameter) -> Contract:
+        return Contract((wide, *factors), (Claim("r", expression, "exact"),), may_alias=False)
+
+    return {
+        "from_bytes": computes("data", r, Parameter("data", "bytes", "in", field.bytes)),
+        "to_bytes": computes("a", Parameter("out", "bytes", "out", field.bytes), a),
+        "from_bytes_be": computes("data", r, Parameter("data", "bytes_be", "in", field.bytes)),
+        "to_bytes_be": computes("a", Parameter("out", "bytes_be", "out", field.bytes), a),
+        "zero": computes("0", r),
+        "one": computes("1", r),
+        "add": computes("a + b", r, a, b),
+        "sub": computes("a - b", r, a, b),
+        "neg": computes("-a", r, a),
+        "mul": computes("a*b", r, a, b),
+        "sqr": computes("a*a", r, a),
+        "is_zero": tests("a == 0", a),
+        "equal": tests("a == b", a, b),
+        "select": computes("a + bit*(b - a)", r, a, b, bit),
+        "cswap": Contract(
+            (*(Parameter(name, "element", "inout", size) for name in "ab"), bit),
+            (Claim("a", "a + bit*(b - a)"), Claim("b", "b + bit*(a - b)")),
+        ),
+        "int_mul": multiplies("a*b", x, y),
+        "int_sqr": multiplies("a*a", x),
+    }
+
+
+def kernel_contract(name: str, entry: Mapping[str, Any], field: Field) -> Contract:
+    """A private kernel's contract, from its entry in the manifest's `kernels`."""
+    public = public_contracts(field)
+    if name in public and not entry["claims"]:
+        return public[name]
+    return Contract(
+        tuple(Parameter(**parameter) for parameter in entry["parameters"]),
+        tuple(Claim(**claim) for claim in entry["claims"]),
+        entry["returns_int"],
+        entry["may_alias"],
+    )
