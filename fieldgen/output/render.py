@@ -157,7 +157,8 @@ def _unfit_devices(target: Target) -> list[str]:
         for device in devices
         if device.family == target.family == "msp430"
         and (
-            device.multiplier != target.multiplier
+            (device.multiplier.kind, device.multiplier.base)
+            != (target.multiplier.kind, target.multiplier.base)
             or (device.cpu, target.cpu) == ("msp430", "msp430x")
             or not set(device.errata) <= set(target.errata)
         )

@@ -11,7 +11,7 @@ from importlib import resources
 from pathlib import Path
 from typing import Any, TypeVar
 
-from pydantic import BaseModel, ConfigDict, ValidationError, model_validator
+from pydantic import BaseModel, ConfigDict, TypeAdapter, ValidationError, model_validator
 
 from fieldgen.errors import InputError
 
@@ -36,7 +36,7 @@ class TomlTable(BaseModel):
         return data
 
 
-AnyTable = TypeVar("AnyTable", bound=TomlTable)
+Model = TypeVar("Model")
 
 
 @dataclass(frozen=True)
@@ -70,7 +70,7 @@ def _folded(name: str) -> str:
 
 
 def looks_like_path(text: str) -> bool:
-    return text.lower().endswith((".toml", ".json")) or re.search(r"^[.~]?/|[^\W\d]/", text) is not None
+    return text.lower().endswith((".toml", ".json")) or re.match(r"[.~]*/|[^\W\d][\w .-]*/", text) is not None
 
 
 def read_document(path: Path) -> Document:
@@ -117,9 +117,9 @@ def read_part(path: Path, manifest_key: str) -> Document:
     return part
 
 
-def validated(model: type[AnyTable], document: Document, source: str) -> AnyTable:
+def validated(model: type[Model], document: Document, source: str) -> Model:
     try:
-        return model.model_validate(document)
+        return TypeAdapter(model).validate_python(document)
     except ValidationError as error:
         problem = error.errors()[0]
         key = ".".join(part for part in problem["loc"] if isinstance(part, str))

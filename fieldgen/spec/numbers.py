@@ -27,7 +27,7 @@ _SPELLINGS = (
 _BARE_HEX = re.compile(r"(?=.*[a-f:])[0-9a-f][0-9a-f\s:]{15,}")
 _LITERAL = re.compile(
     r"""(?P<shift>(?:\*\*|<<)\s*\d+\b(?![_,]))     # an exponent is never printed in groups
-      | \b0x\s*(?P<hex>[0-9a-f]+(?:[\s_:]+[0-9a-f]+)*)\b
+      | \b0x\s*(?P<hex>[0-9a-f]+(?:[\s_:]+(?:0x)?[0-9a-f]+)*)\b
       | \b(?P<decimal>\d{1,3}(?:,\s*\d{3})+\b|\d+(?:[\s_]+\d+)*)\b""",
     re.VERBOSE | re.ASCII,
 )
@@ -65,7 +65,7 @@ def _as_python(text: str) -> str:
 def _joined(literal: re.Match[str]) -> str:
     if literal["shift"]:
         return literal["shift"]
-    digits = re.sub(r"[\s_:,]", "", literal["hex"] or literal["decimal"])
+    digits = re.sub(r"0x|[\s_:,]", "", literal["hex"] or literal["decimal"])
     return f"0x{digits}" if literal["hex"] else digits.lstrip("0") or "0"
 
 

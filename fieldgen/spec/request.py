@@ -1,11 +1,11 @@
 """A spec, a target and options that go together."""
 
 import re
-from dataclasses import dataclass, replace
+from dataclasses import asdict, dataclass, replace
 from typing import Self
 
 from fieldgen.errors import InputError
-from fieldgen.spec.files import quoted, suggestion
+from fieldgen.spec.files import quoted, suggestion, validated
 from fieldgen.spec.options import Options
 from fieldgen.spec.spec import Spec
 from fieldgen.spec.target import Target, register_names, register_number
@@ -34,6 +34,7 @@ class Request:
     @classmethod
     def checked(cls, spec: Spec, target: Target, options: Options) -> Self:
         """Refuse options that cannot apply, and spell the rest one way, so that output is repeatable."""
+        options = validated(Options, asdict(options), "options")
         prefix = spec.default_prefix if options.prefix is None else options.prefix
         check_prefix(prefix)
         _check_choices(spec, target, options)

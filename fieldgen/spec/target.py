@@ -2,6 +2,7 @@
 
 import os
 import re
+from collections.abc import Iterable
 from pathlib import Path
 from typing import Annotated, Any, ClassVar, Literal, Self
 
@@ -19,6 +20,7 @@ from fieldgen.spec.files import (
     suggestion,
     validated,
 )
+from fieldgen.spec.timing import AvrCycles, Msp430Cycles, Multiplier, ThumbCycles
 
 MAX_EXTENDS_DEPTH = 8
 
@@ -29,19 +31,12 @@ def register_number(name: object) -> int:
     return int(name[1:])
 
 
-def register_names(numbers: list[int] | tuple[int, ...]) -> str:
+def register_names(numbers: Iterable[int]) -> str:
     return ", ".join(f"r{number}" for number in numbers)
 
 
 Register = Annotated[int, BeforeValidator(register_number), PlainSerializer(lambda number: f"r{number}")]
-Cycles = Annotated[int, Field(strict=True, ge=1, le=255)]
 Size = Annotated[int, Field(strict=True, ge=1, le=1 << 32)]
-# By source: register or generated constant, @Rn, @Rn+, #N, x(Rn), &abs.
-CyclesBySource = Annotated[tuple[Cycles, ...], Field(min_length=6, max_length=6)]
-# For RES0, RES1, RES2, RES3 and SUMEXT.
-Waits = Annotated[
-    tuple[Annotated[int, Field(strict=True, ge=0, le=64)], ...], Field(min_length=5, max_length=5)
-]
 
 
 class Memory(TomlTable):
@@ -60,91 +55,12 @@ class Abi(TomlTable):
     stack_alignment: Size
 
 
-class ShortLatency(TomlTable):
-    """Waits after the write of a 16-bit second operand."""
-
-    op2: Waits
-
-
-class LongLatency(TomlTable):
-    """Waits after the writes of both halves of a 32-bit second operand."""
-
-    op2l: Waits
-    op2h: Waits
-
-
-class Latencies(TomlTable):
-    by_16x16: ShortLatency = Field(alias="16x16")
-    by_32x16: ShortLatency | None = Field(None, alias="32x16")
-    by_16x32: LongLatency | None = Field(None, alias="16x32")
-    by_32x32: LongLatency | None = Field(None, alias="32x32")
-
-
-class Multiplier(TomlTable):
-    kind: Literal["instruction", "mpy", "mpy32"]
-    base: Annotated[int, Field(strict=True, ge=0x100, le=0xFD0, multiple_of=2)] | None = None
-    latency: Latencies | None = None
-
-    @model_validator(mode="after")
-    def _complete(self) -> Self:
-        if self.kind == "instruction":
-            if self.base or self.latency:
-                raise ValueError("a multiply instruction has no base or latency; its cost is cycles.multiply")
-        elif self.base is None or self.latency is None:
-            raise ValueError(f"the {self.kind} peripheral needs a base address and a latency table")
-        elif self.kind == "mpy32" and None in dict(self.latency).values():
-            raise ValueError("mpy32 needs the latencies of 16x16, 32x16, 16x32 and 32x32")
-        return self
-
-
-class AvrCycles(TomlTable):
-    alu: Cycles
-    multiply: Cycles
-    word_immediate: Cycles
-    load: Cycles
-    store: Cycles
-    push: Cycles
-    pop: Cycles
-    load_flash: Cycles
-    branch_not_taken: Cycles
-    branch_taken: Cycles
-    rjmp: Cycles
-    jmp: Cycles
-    rcall: Cycles
-    call: Cycles
-    ret: Cycles
-
-
-class Msp430Cycles(TomlTable):
-    to_register: CyclesBySource
-    to_memory: CyclesBySource
-    move_to_memory: CyclesBySource
-    to_pc: CyclesBySource
-    push: CyclesBySource
-    call: CyclesBySource
-    single_operand: CyclesBySource
-    jump: Cycles
-    # MSP430X only.
-    multiple: Cycles | None = None
-    reta: Cycles | None = None
-
-
-class ThumbCycles(TomlTable):
-    alu: Cycles
-    multiply: Cycles
-    load: Cycles
-    store: Cycles
-    multiple: Cycles
-    pop_pc: Cycles
-    branch_not_taken: Cycles
-    branch_taken: Cycles
-    call: Cycles
-
-
 class Target(TomlTable):
     """What every family has. Registers are numbers here, and names in files."""
 
     word_bits: ClassVar[int]
+    # The built-in target that gives the family's registers and C calling convention.
+    model_device: ClassVar[str]
 
     name: Annotated[str, Field(min_length=1, max_length=100)]
     format: Literal[1] = 1
@@ -162,6 +78,21 @@ class Target(TomlTable):
     def word_bytes(self) -> int:
         return self.word_bits // 8
 
+    @model_validator(mode="after")
+    def _consistent(self) -> Self:
+        standard = _resolved(self.model_device, Path(), depth=0)
+        _check_registers(self, Registers(**standard["registers"]), Abi(**standard["abi"]))
+        if (self.multiplier.kind == "instruction") == (self.family == "msp430"):
+            raise ValueError(
+                f"multiplier.kind: the {self.family} family has no {self.multiplier.kind} multiplier"
+            )
+        if (
+            not isinstance(self.cycles, Msp430Cycles)
+            and self.cycles.branch_taken < self.cycles.branch_not_taken
+        ):
+            raise ValueError("cycles.branch_taken: is less than branch_not_taken")
+        return self
+
     def document(self) -> Document:
         """The target file, with `extends` resolved and the name added."""
         return self.model_dump(mode="json", by_alias=True, exclude_none=True)
@@ -169,26 +100,67 @@ class Target(TomlTable):
 
 class AvrTarget(Target):
     word_bits = 8
+    model_device = "atmega328p"
 
     cpu: Literal["avr5", "avr51", "avr6"]
     errata: tuple[()] = ()
     cycles: AvrCycles
 
+    @model_validator(mode="after")
+    def _addressable(self) -> Self:
+        reach = {"avr5": 64, "avr51": 128, "avr6": 256}[self.cpu]
+        if self.memory.flash > reach * 1024:
+            raise ValueError(f"memory.flash: an {self.cpu} CPU has at most {reach} KB")
+        if self.memory.ram > 64 * 1024:
+            raise ValueError("memory.ram: an AVR addresses at most 64 KB")
+        return self
+
 
 class Msp430Target(Target):
     word_bits = 16
+    model_device = "msp430f1611"
 
     cpu: Literal["msp430", "msp430x"]
     errata: tuple[Literal["MPY2", "CPU4"], ...] = ()
     cycles: Msp430Cycles
 
+    @model_validator(mode="after")
+    def _fits_cpu(self) -> Self:
+        if self.memory.flash + self.memory.ram > 64 * 1024:
+            raise ValueError(
+                "memory: give only the flash and RAM below 64 KB, where the code and its data lie"
+            )
+        if self.cpu == "msp430x" and None in (self.cycles.multiple, self.cycles.reta):
+            raise ValueError("cycles: an msp430x CPU needs `multiple` and `reta`")
+        if "MPY2" in self.errata and self.multiplier.kind != "mpy":
+            raise ValueError("errata: MPY2 is an erratum of the 16-bit multiplier only")
+        return self
+
 
 class ThumbTarget(Target):
     word_bits = 32
+    model_device = "cortex-m0"
 
     cpu: Literal["cortex-m0", "cortex-m0plus"]
     errata: tuple[()] = ()
     cycles: ThumbCycles
+
+
+def _check_registers(target: Target, registers: Registers, abi: Abi) -> None:
+    """The silicon and the C compilers fix these. Code for any other values would break its callers."""
+    for key, given, standard in (
+        ("registers.general", sorted(target.registers.general), registers.general),
+        ("abi.arguments", target.abi.arguments, abi.arguments),
+        ("abi.result", [target.abi.result], (abi.result,)),
+        ("abi.preserved", sorted(target.abi.preserved), abi.preserved),
+    ):
+        if tuple(given) != standard:
+            raise ValueError(
+                f"{key}: the {target.family} family has {register_names(standard)}, "
+                f"not {register_names(given) or 'none'}. To keep a register untouched, use --reserve."
+            )
+    if target.abi.stack_alignment != abi.stack_alignment:
+        raise ValueError(f"abi.stack_alignment: the {target.family} family has {abi.stack_alignment}")
 
 
 FAMILIES: dict[str, type[Target]] = {"avr": AvrTarget, "msp430": Msp430Target, "cortex-m0": ThumbTarget}
