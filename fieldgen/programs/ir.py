@@ -1,0 +1,105 @@
+"""A program: calls of kernels on the variables of one stack frame, in counted loops and subroutines."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass
+
+from fieldgen.contract import Contract
+from fieldgen.listing import Comment, Table
+
+
+@dataclass(frozen=True, eq=False)
+class Variable:
+    """A buffer in the frame. As an argument, it stands for its address."""
+
+    size: int
+
+
+@dataclass(frozen=True, eq=False)
+class Word:
+    """A value as wide as a pointer: what a kernel returned, a loop counter, or an argument of the program."""
+
+
+@dataclass(frozen=True)
+class Pointer:
+    """An argument of the program, plus an offset."""
+
+    argument: Word
+    offset: int = 0
+
+
+@dataclass(frozen=True)
+class Item:
+    """Part of an array, at `offset` plus `direction` times a loop's counter."""
+
+    array: Variable
+    offset: int
+    counter: Word | None = None
+    direction: int = 0
+
+
+Operand = Variable | Word | Pointer | Item | Table
+
+
+@dataclass(frozen=True)
+class Call:
+    contract: Contract
+    operands: tuple[Operand, ...]
+    result: Word | None = None
+
+
+@dataclass(frozen=True)
+class Copy:
+    """Costs nothing when the two variables can share their place."""
+
+    target: Variable
+    source: Variable
+
+
+@dataclass(frozen=True)
+class Declare:
+    """Starts the life of an array, whose items are then written one by one."""
+
+    array: Variable
+
+
+@dataclass(frozen=True)
+class Repeat:
+    """The counter runs down from `count * step` to `step`."""
+
+    count: int
+    step: int
+    counter: Word
+    body: tuple["Step", ...]
+
+
+@dataclass(frozen=True, eq=False)
+class Subroutine:
+    """Steps that are stored once. They work on the variables of the program that runs them."""
+
+    name: str
+    summary: str
+    body: tuple["Step", ...]
+
+
+Step = Call | Copy | Declare | Repeat | Subroutine | Comment
+
+
+@dataclass(frozen=True)
+class Program:
+    """A public function. It returns `result`, which is 0 or 1, times `sign`."""
+
+    contract: Contract
+    arguments: tuple[Word, ...]
+    body: tuple[Step, ...]
+    result: Word | None = None
+    sign: int = 1
+
+
+def executed(steps: tuple[Step, ...], times: int = 1) -> Iterator[tuple[Step, int]]:
+    """Each step at each place that reaches it, with how often it runs from there."""
+    for step in steps:
+        yield step, times
+        if isinstance(step, Repeat):
+            yield from executed(step.body, times * step.count)
+        elif isinstance(step, Subroutine):
+            yield from executed(step.body, times)
