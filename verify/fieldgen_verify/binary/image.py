@@ -1,0 +1,122 @@
+"""The read-only contents of a linked program: bytes, symbols and line numbers."""
+
+from bisect import bisect_right
+from dataclasses import dataclass
+from functools import cached_property
+from io import BytesIO
+
+from elftools.common.exceptions import DWARFError, ELFError
+from elftools.construct import ConstructError
+from elftools.elf.constants import SH_FLAGS
+from elftools.elf.elffile import ELFFile
+from elftools.elf.sections import Section, SymbolTableSection
+
+from fieldgen_verify.errors import BadInput
+
+# What pyelftools raises on a damaged file.
+DAMAGE = (ELFError, DWARFError, ConstructError, ValueError, OverflowError, AssertionError, KeyError)
+
+
+@dataclass(frozen=True, order=True)
+class Symbol:
+    address: int
+    size: int
+    name: str
+
+    @property
+    def end(self) -> int:
+        return self.address + self.size
+
+
+class Image:
+    """`sections` maps start addresses to bytes. Writable sections are left out: code may not use them."""
+
+    def __init__(self, elf: bytes, machine: str) -> None:
+        self.elf = elf
+        try:
+            file = ELFFile(BytesIO(elf))
+            _require_executable(file, machine, len(elf))
+            constant = {i: s for i, s in enumerate(file.iter_sections()) if _is_constant(s)}
+            self.sections: dict[int, bytes] = {s["sh_addr"]: s.data() for s in constant.values()}
+            found = _read_symbols(file, constant)
+        except DAMAGE as error:
+            raise BadInput(f"the ELF file is truncated, damaged or not ELF at all ({error})") from None
+        self._extents = _extents(found, self.sections)
+        self._starts = [symbol.address for symbol in self._extents]
+        self.symbols = {symbol.name: symbol for symbol in found}
+
+    def read(self, address: int, size: int) -> int | None:
+        """The little-endian value at an address, if it lies within one symbol."""
+        owner = self.owner(address)
+        if owner is not None and address + size <= owner.end:
+            for start, data in self.sections.items():
+                if start <= address and address + size <= start + len(data):
+                    return int.from_bytes(data[address - start : address - start + size], "little")
+        return None
+
+    def owner(self, address: int) -> Symbol | None:
+        """The function or table that holds an address."""
+        index = bisect_right(self._starts, address) - 1
+        return self._extents[index] if index >= 0 and address < self._extents[index].end else None
+
+    def line(self, address: int) -> int | None:
+        """The source line of an instruction, if the file has line numbers for it."""
+        return next((line for start, end, line in self._lines if start <= address < end), None)
+
+    @cached_property
+    def _lines(self) -> list[tuple[int, int, int]]:
+        spans: list[tuple[int, int, int]] = []
+        try:
+            dwarf = ELFFile(BytesIO(self.elf)).get_dwarf_info(follow_links=False)
+            for unit in dwarf.iter_CUs() if dwarf.has_debug_info else ():
+                table = dwarf.line_program_for_CU(unit)
+                rows = [entry.state for entry in table.get_entries() if entry.state] if table else []
+                pairs = zip(rows, rows[1:], strict=False)
+                spans += [
+                    (row.address, after.address, row.line) for row, after in pairs if not row.end_sequence
+                ]
+        except DAMAGE:
+            return []
+        return spans
+
+
+def _require_executable(file: ELFFile, machine: str, length: int) -> None:
+    if file["e_machine"] != machine:
+        raise BadInput(f"the ELF file is for another CPU: {file['e_machine']}, where {machine} is needed")
+    if file["e_shoff"] + file["e_shnum"] * file["e_shentsize"] > length:
+        raise BadInput("the ELF file is truncated")
+    if file["e_type"] != "ET_EXEC":
+        raise BadInput("the ELF file is not a linked program")
+
+
+def _is_constant(section: Section) -> bool:
+    flags = section["sh_flags"] & (SH_FLAGS.SHF_ALLOC | SH_FLAGS.SHF_WRITE)
+    return bool(flags == SH_FLAGS.SHF_ALLOC and section["sh_type"] == "SHT_PROGBITS")
+
+
+def _read_symbols(file: ELFFile, constant: dict[int, Section]) -> list[Symbol]:
+    """Local symbols come first in the table, so a global one of the same name wins."""
+    table = file.get_section_by_name(".symtab")
+    if not isinstance(table, SymbolTableSection):
+        raise BadInput("the ELF file is stripped: it has no symbol table")
+    found = []
+    for entry in table.iter_symbols():
+        kind = entry["st_info"]["type"]
+        if entry["st_shndx"] in constant and entry.name and not entry.name.startswith(("$", ".")):
+            # Bit 0 of a Thumb function's value is not part of its address.
+            address = entry["st_value"] & ~1 if kind == "STT_FUNC" else entry["st_value"]
+            found.append(Symbol(address, entry["st_size"], entry.name))
+    return found
+
+
+def _extents(symbols: list[Symbol], sections: dict[int, bytes]) -> list[Symbol]:
+    """Disjoint symbols in address order. A label with no `.size`, outside any other, runs to the next."""
+    limits = sorted({s.address for s in symbols} | {start + len(data) for start, data in sections.items()})
+    extents: list[Symbol] = []
+    for symbol in sorted(symbols, key=lambda s: (s.address, -s.size, s.name)):
+        following = bisect_right(limits, symbol.address)
+        end = symbol.end if symbol.size or following == len(limits) else limits[following]
+        start = max(symbol.address, extents[-1].end) if extents else symbol.address
+        if end > start and (symbol.size or start == symbol.address):
+            extents.append(Symbol(start, end - start, symbol.name))
+    return extents

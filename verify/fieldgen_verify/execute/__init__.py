@@ -1,0 +1,1 @@
+"""Ways to run decoded code: on unknowns, on numbers, and in an outside emulator."""

@@ -1,0 +1,56 @@
+"""The 8-bit AVR, as in the ATmega parts with a multiplier."""
+
+from collections.abc import Mapping
+from typing import ClassVar
+
+from fieldgen_verify.isa.avr import meaning
+from fieldgen_verify.isa.avr.decode import decode
+from fieldgen_verify.isa.cpu import Cpu, Instruction, Key
+from fieldgen_verify.isa.encoding import ReadWord
+from fieldgen_verify.isa.family import Family
+from fieldgen_verify.isa.flags import Word
+
+
+class Avr(Family):
+    elf_machine = "EM_AVR"
+    word_bytes = 1
+    pointer_bits = 16
+    origin = 0x100
+    data_space = range(0x200, 0x10000)
+    separate_flash = True
+    sp = "SP"
+    stack_bias = 1
+    general: ClassVar[Mapping[str, int]] = {f"r{n}": n for n in range(32)}
+    junk: ClassVar[Mapping[Key, int]] = {
+        **{n: 8 for n in range(32) if n != 1},
+        **dict.fromkeys("CZNVSHT", 1),
+        "RAMPZ": 8,
+    }
+    fixed: ClassVar[Mapping[Key, int]] = {1: 0}
+
+    @property
+    def return_bytes(self) -> int:
+        return 3 if self.target.cpu == "avr6" else 2
+
+    def assembler_flags(self) -> list[str]:
+        # LLVM defines its feature macros for devices, not for bare architectures.
+        device = {"avr6": "atmega2560", "avr51": "atmega1284p"}.get(self.target.cpu, "atmega328p")
+        return ["--target=avr", f"-mmcu={device}"]
+
+    def decode(self, read: ReadWord, address: int) -> Instruction:
+        return decode(self.target, self.return_bytes, read, address)
+
+    def code_bits(self, public: bool) -> int:
+        return 8 * self.return_bytes + 1
+
+    def save_return(self, cpu: Cpu, address: Word, public: bool) -> None:
+        meaning.push_return(cpu, self.return_bytes, address)
+
+    def take_return(self, cpu: Cpu, public: bool) -> None:
+        meaning.ret(cpu, self.return_bytes)
+
+    def write_pointer(self, cpu: Cpu, register: int, value: Word) -> None:
+        meaning.write_pair(cpu, register, value)
+
+    def read_pointer(self, cpu: Cpu, register: int) -> Word:
+        return meaning.read_pair(cpu, register)

@@ -1,0 +1,100 @@
+"""What an instruction's meaning may do. Each kind of execution implements this once."""
+
+from abc import ABC, abstractmethod
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass
+from typing import Any
+
+from fieldgen_verify.isa.flags import Word, resolve
+
+# A register's number, or the name of a flag or special register. "I" is 1 while interrupts are on.
+Key = int | str
+
+# The position and width of each flag within a status register.
+StatusLayout = Mapping[str, tuple[int, int]]
+
+
+@dataclass(frozen=True, slots=True)
+class Instruction:
+    """`meaning(cpu, *operands)` performs it. `cycles` is for a branch not taken."""
+
+    address: int
+    end: int
+    mnemonic: str
+    meaning: Callable[..., None]
+    operands: tuple[Any, ...]
+    cycles: int
+
+
+class Cpu(ABC):
+    r: dict[Key, Word]
+    instruction: Instruction
+    # The flags behind each value read from a status register, so that writing it back loses nothing.
+    statuses: dict[Word, dict[str, Word]]
+
+    @abstractmethod
+    def fetch(self, address: int) -> Instruction: ...
+
+    @abstractmethod
+    def unknown(self, bits: int) -> Word:
+        """A value about which nothing may be assumed."""
+
+    @abstractmethod
+    def load(self, address: Word, size: int, delay: int = 0) -> Word:
+        """Read data memory, `delay` cycles into the instruction."""
+
+    @abstractmethod
+    def load_flash(self, address: Word) -> Word:
+        """Read a byte of AVR program memory."""
+
+    @abstractmethod
+    def store(self, address: Word, size: int, value: Word) -> None: ...
+
+    @abstractmethod
+    def set_sp(self, value: Word) -> None: ...
+
+    @abstractmethod
+    def jump(self, target: Word) -> None: ...
+
+    @abstractmethod
+    def branch(self, condition: Word, target: int, extra_cycles: int) -> None: ...
+
+    def call(self, target: Word) -> None:
+        """Jump, once the return address has been saved."""
+        self.jump(target)
+
+    def set_interrupts(self, enabled: Word) -> None:
+        self.r["I"] = enabled
+
+    def flag(self, name: str) -> Word:
+        return resolve(name, self.r[name])
+
+    def set_flag(self, name: str, value: Word) -> None:
+        if name == "I":
+            self.set_interrupts(value)
+        else:
+            self.r[name] = value
+
+    def read_status(self, layout: StatusLayout) -> Word:
+        flags = {name: self.flag(name) for name in layout}
+        status = self.distinct(sum(flags[name] << shift for name, (shift, _) in layout.items()))
+        if not isinstance(status, int):
+            self.statuses[status] = flags
+        return status
+
+    def write_status(self, layout: StatusLayout, status: Word) -> None:
+        saved = self.statuses.get(status)
+        for name, (shift, bits) in layout.items():
+            self.set_flag(name, saved[name] if saved else (status >> shift) & ((1 << bits) - 1))
+
+    def masked(self, layout: StatusLayout, value: Word, mask: Word) -> Word:
+        """`value & mask`. Masking a copy of the status register depends only on the flags that it keeps."""
+        saved = self.statuses.get(value)
+        if saved is None or not isinstance(mask, int):
+            return value & mask
+        kept = {name: (mask >> shift) & ((1 << bits) - 1) for name, (shift, bits) in layout.items()}
+        return sum((saved[name] & kept[name]) << layout[name][0] for name in layout if kept[name])
+
+    def distinct(self, value: Word) -> Word:
+        """An object for this value that stands for no other value."""
+        return value

@@ -1,0 +1,40 @@
+"""ARMv6-M, the instruction set of the Cortex-M0 and M0+."""
+
+from collections.abc import Mapping
+from typing import ClassVar
+
+from fieldgen_verify.isa.cpu import Cpu, Instruction, Key
+from fieldgen_verify.isa.encoding import ReadWord
+from fieldgen_verify.isa.family import Family
+from fieldgen_verify.isa.flags import Word
+from fieldgen_verify.isa.thumb.decode import decode
+from fieldgen_verify.isa.thumb.meaning import LR, SP, exchange
+
+
+class Thumb(Family):
+    elf_machine = "EM_ARM"
+    word_bytes = 4
+    pointer_bits = 32
+    origin = 0x1000
+    data_space = range(0x20000000, 0x20040000)
+    sp = SP
+    general: ClassVar[Mapping[str, int]] = {
+        **{f"r{n}": n for n in (*range(13), LR)},
+        **{"sb": 9, "sl": 10, "fp": 11, "ip": 12, "lr": LR},
+    }
+    junk: ClassVar[Mapping[Key, int]] = {**{n: 32 for n in (*range(13), LR)}, **dict.fromkeys("NZCV", 1)}
+
+    def assembler_flags(self) -> list[str]:
+        return ["--target=thumbv6m-none-eabi", f"-mcpu={self.target.cpu}"]
+
+    def decode(self, read: ReadWord, address: int) -> Instruction:
+        return decode(self.target, read, address)
+
+    def code_bits(self, public: bool) -> int:
+        return 32
+
+    def save_return(self, cpu: Cpu, address: Word, public: bool) -> None:
+        cpu.r[LR] = address + 1
+
+    def take_return(self, cpu: Cpu, public: bool) -> None:
+        cpu.jump(exchange(cpu.r[LR]))

@@ -1,0 +1,69 @@
+"""The parts of a target description that the checker uses."""
+
+from collections.abc import Mapping
+from typing import Annotated, Literal, TypeVar
+
+from pydantic import BaseModel, Field, NonNegativeInt, PositiveInt, ValidationError
+
+from fieldgen_verify.errors import BadInput
+
+# For RES0 to RES3 and SUMEXT.
+Latencies = Annotated[list[NonNegativeInt], Field(min_length=5, max_length=5)]
+
+
+class Abi(BaseModel):
+    arguments: list[str] = Field(min_length=4)
+    result: str
+    preserved: list[str]
+    stack_alignment: Literal[1, 2, 4, 8]
+
+
+class MultiplierDescription(BaseModel):
+    kind: Literal["instruction", "mpy", "mpy32"]
+    base: NonNegativeInt | None = None
+    latency: dict[str, dict[str, Latencies]] = {}
+
+
+class MemorySizes(BaseModel):
+    flash: PositiveInt
+    ram: PositiveInt
+
+
+class Target(BaseModel):
+    family: Literal["avr", "msp430", "cortex-m0"]
+    cpu: Literal["avr5", "avr51", "avr6", "msp430", "msp430x", "cortex-m0", "cortex-m0plus"]
+    errata: list[str] = []
+    memory: MemorySizes
+    abi: Abi
+    multiplier: MultiplierDescription
+    cycles: dict[str, NonNegativeInt | list[NonNegativeInt] | None]
+
+    def cost(self, name: str, column: int | None = None) -> int:
+        """An entry of the cycle table. MSP430 entries have a column for each kind of source operand."""
+        entry = self.cycles.get(name)
+        if isinstance(entry, int) and column is None:
+            return entry
+        if isinstance(entry, list) and column is not None and column < len(entry):
+            return entry[column]
+        raise BadInput(f"the target's cycle table has no usable entry for {name}")
+
+
+class Options(BaseModel):
+    """The generator's options that change what the code must obey."""
+
+    reserve: list[str] = []
+    large_model: bool = False
+    mask_interrupts: bool = True
+
+
+Model = TypeVar("Model", bound=BaseModel)
+
+
+def validated(model: type[Model], data: Mapping[str, object], what: str) -> Model:
+    try:
+        return model.model_validate(data)
+    except ValidationError as error:
+        first = error.errors()[0]
+        place = ".".join(map(str, first["loc"]))
+        reason = first["msg"].removeprefix("Value error, ")
+        raise BadInput(f"{what} is malformed: {place + ': ' if place else ''}{reason}") from None
