@@ -1,4 +1,4 @@
-"""Change a few files of a folder all together, or not at all."""
+"""Read generated files from a folder, and change them all together or not at all."""
 
 import os
 import tempfile
@@ -7,6 +7,33 @@ from contextlib import suppress
 from pathlib import Path
 
 from fieldgen.errors import InputError
+from fieldgen.spec.files import Document, quoted, read_document
+
+
+def read_manifest(folder: Path, prefix: str | None) -> tuple[Path, Document]:
+    """The prefix may be left out where the folder holds only one."""
+    if not os.path.isdir(folder):
+        raise InputError(f"{folder} is not a folder")
+    manifests = {
+        path.stem: path
+        for path in sorted(folder.glob("*.json"))
+        if path.with_suffix(".S").exists() or path.with_suffix(".h").exists()
+    }
+    if not manifests:
+        raise InputError(f"{folder} holds no manifest (.json) beside its .S; `fieldgen generate` writes both")
+    if prefix is None and len(manifests) > 1:
+        raise InputError(f"{folder} holds {', '.join(manifests)}: choose one with --prefix")
+    if prefix is not None and prefix not in manifests:
+        raise InputError(f"{folder} holds {', '.join(manifests)}, but not the prefix {quoted(prefix)}")
+    path = manifests[prefix or next(iter(manifests))]
+    return path, read_document(path)
+
+
+def read_text(path: Path) -> str:
+    try:
+        return path.read_text(encoding="utf-8-sig", errors="replace")
+    except OSError as error:
+        raise InputError(f"cannot read {path}: {error.strerror}") from error
 
 
 def check_writable(folder: Path) -> None:

@@ -10,6 +10,7 @@ from fieldgen.spec.request import FUNCTIONS, Request
 
 FORMAT = 1
 FIGURES = ("cycles", "code_bytes", "stack_bytes")
+ROUTINE_GROUPS = ("functions", "kernels")
 
 
 def public_routines(listing: Listing) -> list[Routine]:
@@ -52,6 +53,26 @@ def build_manifest(module: Module, request: Request) -> Document:
 
 def manifest_text(manifest: Document) -> str:
     return json.dumps(manifest, indent=2) + "\n"
+
+
+def failures(manifest: Document) -> list[str]:
+    return [text for entry in _entries(manifest) for text in entry.get("failures", ())]
+
+
+def same_but_for_assurance(manifest: Document, text: str) -> bool:
+    """Whether a saved manifest describes the same code, whether or not either was verified."""
+
+    def loaded(text: str) -> object:
+        return json.loads(text, object_hook=lambda table: table | {"assurance": None})
+
+    try:
+        return loaded(text) == loaded(manifest_text(manifest))
+    except ValueError:
+        return False
+
+
+def _entries(manifest: Document) -> list[Document]:
+    return [entry for group in ROUTINE_GROUPS for entry in manifest.get(group, {}).values()]
 
 
 def _figures(listing: Listing, routine: Routine) -> Document:

@@ -1,4 +1,4 @@
-"""Integers as papers and standards print them."""
+"""Integers and byte strings as papers and standards print them."""
 
 import ast
 import re
@@ -48,6 +48,16 @@ def parse_number(text: str) -> int:
         ) from error
     except ArithmeticError as error:
         raise InputError(f"{quoted(text)} {error}") from error
+
+
+def parse_bytes(text: str) -> bytes:
+    """Hex in the order of memory, as the RFCs print it, perhaps in groups."""
+    try:
+        return bytes.fromhex(re.sub(r"(?i)^\s*0x|[\s:_]", "", text))
+    except ValueError as error:
+        raise InputError(
+            f"{quoted(text)} is not a byte string: write two hex digits for each byte"
+        ) from error
 
 
 def _as_python(text: str) -> str:

@@ -17,6 +17,8 @@ ELEMENT_FUNCTIONS = (
 )
 CURVE_FUNCTIONS = ("scalarmult", "scalarmult_base")
 FUNCTIONS = (*ELEMENT_FUNCTIONS, "int_mul", "int_sqr", *CURVE_FUNCTIONS)
+# These take only byte strings. The others take only numbers.
+BYTE_STRING_FUNCTIONS = ("from_bytes", "from_bytes_be", *CURVE_FUNCTIONS)
 
 MAX_PREFIX_LENGTH = 120
 

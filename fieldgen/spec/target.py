@@ -83,9 +83,7 @@ class Target(TomlTable):
         standard = _resolved(self.model_device, Path(), depth=0)
         _check_registers(self, Registers(**standard["registers"]), Abi(**standard["abi"]))
         if (self.multiplier.kind == "instruction") == (self.family == "msp430"):
-            raise ValueError(
-                f"multiplier.kind: the {self.family} family has no {self.multiplier.kind} multiplier"
-            )
+            raise ValueError(f"multiplier.kind: the {self.family} family has no {self.multiplier.kind}")
         if (
             not isinstance(self.cycles, Msp430Cycles)
             and self.cycles.branch_taken < self.cycles.branch_not_taken

@@ -1,0 +1,122 @@
+"""What the command line does, for scripts and notebooks."""
+
+import os
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import contextmanager
+from dataclasses import replace
+from pathlib import Path
+
+import fieldgen_verify
+
+from fieldgen.errors import CheckError, InputError
+from fieldgen.output.folder import read_manifest, read_text
+from fieldgen.output.manifest import FIGURES, ROUTINE_GROUPS, failures
+from fieldgen.output.render import Output, render
+from fieldgen.plan.build import build_module
+from fieldgen.spec.files import Document, quoted, suggestion
+from fieldgen.spec.numbers import parse_bytes, parse_number
+from fieldgen.spec.options import Options
+from fieldgen.spec.request import BYTE_STRING_FUNCTIONS, FUNCTIONS, Request
+from fieldgen.spec.spec import Spec, load_spec
+from fieldgen.spec.target import Target, load_target
+
+__all__ = ["Options", "Output", "Spec", "Target", "generate", "load_spec", "load_target", "run", "verify"]
+
+Progress = Callable[[str], None]
+PathLike = str | os.PathLike[str]
+
+
+def _silent(_message: str) -> None:
+    pass
+
+
+def generate(
+    spec: Spec | PathLike | int,
+    target: Target | PathLike,
+    options: Options | None = None,
+    *,
+    verify: bool = True,
+    progress: Progress = _silent,
+) -> Output:
+    """Make the files in memory; `Output.write` saves them. Raises CheckError unless every check passes."""
+    request = Request.checked(
+        spec if isinstance(spec, Spec) else load_spec(spec),
+        target if isinstance(target, Target) else load_target(target),
+        options or Options(),
+    )
+    module = build_module(request.spec, request.target, request.options, progress)
+    output = render(module, request.spec, request.target, request.options)
+    if not verify:
+        return output
+    # The checker's input is our own output here, so its refusal is a failed check.
+    with _refusal_as(CheckError):
+        report = fieldgen_verify.verify(output.assembly, output.manifest, progress=progress)
+    measured = _with_report(output.manifest, report)
+    if problems := failures(measured) or list(_miscounts(output.manifest, measured)):
+        raise CheckError("\n".join(["the generated code did not pass its checks:", *problems]))
+    return replace(output, manifest=measured)
+
+
+def verify(
+    folder: PathLike,
+    prefix: str | None = None,
+    *,
+    elf: PathLike | None = None,
+    progress: Progress = _silent,
+) -> Document:
+    """The manifest, with what the checker finds in the folder's `.S` as it is now, or in a linked program.
+
+    A routine that does not pass has the assurance `failed` and a list of `failures`. Nothing is written.
+    """
+    path, manifest = read_manifest(Path(folder), prefix)
+    assembly = "" if elf else read_text(path.with_suffix(".S"))
+    with _refusal_as(InputError):
+        report = fieldgen_verify.verify(assembly, manifest, elf=Path(elf) if elf else None, progress=progress)
+    return _with_report(manifest, report)
+
+
+def run(
+    folder: PathLike, function: str, values: Sequence[int | bytes | str] = (), prefix: str | None = None
+) -> fieldgen_verify.Outcome:
+    """Execute one function on ordinary integers and byte strings. Text is read as on the command line."""
+    path, manifest = read_manifest(Path(folder), prefix)
+    function = function.removeprefix(f"{path.stem}_")
+    if function not in FUNCTIONS:
+        raise InputError(f"unknown function {quoted(function)}. {suggestion(function, FUNCTIONS)}")
+    parse = parse_bytes if function in BYTE_STRING_FUNCTIONS else parse_number
+    arguments = [parse(value) if isinstance(value, str) else value for value in values]
+    with _refusal_as(InputError):
+        return fieldgen_verify.run(read_text(path.with_suffix(".S")), manifest, function, arguments)
+
+
+@contextmanager
+def _refusal_as(kind: type[Exception]) -> Iterator[None]:
+    try:
+        yield
+    except fieldgen_verify.BadInput as error:
+        raise kind(str(error)) from error
+    except fieldgen_verify.Fault as error:
+        raise CheckError(str(error)) from error
+
+
+def _with_report(manifest: Document, report: fieldgen_verify.Report) -> Document:
+    measured = dict(manifest)
+    for group, results in (("functions", report.functions), ("kernels", report.kernels)):
+        measured[group] = {}
+        for name, result in results.items():
+            entry = manifest[group][name] | {key: getattr(result, key) for key in (*FIGURES, "assurance")}
+            if result.failures:
+                entry["failures"] = [str(failure) for failure in result.failures]
+            measured[group][name] = entry
+    if report.dropped:
+        measured["dropped"] = list(report.dropped)
+    return measured
+
+
+def _miscounts(counted: Document, measured: Document) -> Iterator[str]:
+    """The generator and the checker count costs independently. If they differ, one of them is wrong."""
+    for group in ROUTINE_GROUPS:
+        for name, entry in counted[group].items():
+            for figure in FIGURES:
+                if (found := measured[group][name][figure]) != entry[figure]:
+                    yield f"{entry['symbol']}: {figure} measured {found}, but counted {entry[figure]}"

@@ -1,0 +1,90 @@
+"""Our exact costs beside the best known ones."""
+
+import tomllib
+from collections.abc import Callable, Sequence
+from functools import cache
+from importlib import resources
+from typing import Literal
+
+from joblib import Parallel, delayed
+
+from fieldgen.api import generate
+from fieldgen.errors import InputError
+from fieldgen.output.manifest import FIGURES
+from fieldgen.spec.files import Document, TomlTable, built_ins
+from fieldgen.spec.numbers import format_number
+from fieldgen.spec.options import Options
+from fieldgen.spec.spec import Spec, load_spec
+from fieldgen.spec.target import Target, load_target
+
+FUNCTIONS = ("mul", "sqr", "inv", "scalarmult", "scalarmult_base")
+# Wieser compares one curve for each shape of prime. By default we do so on one chip of each family.
+COMPARED_CURVES = ("curve25519", "p256", "brainpoolp256r1")
+COMPARED_TARGETS = ("atmega2560", "msp430f5529", "cortex-m0plus")
+
+
+class Baseline(TomlTable):
+    spec: str
+    targets: tuple[str, ...]
+    source: str
+    kind: Literal["measured", "published"]
+    constant_time: bool = True
+    # Whether its field figures leave out the cost of the C calling convention.
+    private_convention: bool = False
+    cycles: dict[str, int]
+    code_bytes: int | None = None
+    stack_bytes: int | None = None
+
+
+@cache
+def baselines() -> tuple[Baseline, ...]:
+    text = resources.files("fieldgen_specs").joinpath("baselines.toml").read_text(encoding="utf-8")
+    return tuple(Baseline(**entry) for entry in tomllib.loads(text)["baseline"])
+
+
+def benchmark_pairs(specs: Sequence[Spec], targets: Sequence[Target]) -> list[tuple[Spec, Target]]:
+    """Each spec on each target. With no specs, those that have a baseline there and the compared curves."""
+    if specs:
+        targets = targets or [load_target(entry.name) for entry in built_ins("targets")]
+        return list(dict.fromkeys((spec, target) for spec in specs for target in targets))
+    compared_on = [target.name for target in targets] or COMPARED_TARGETS
+    pairs = []
+    for target in targets or [load_target(entry.name) for entry in built_ins("targets")]:
+        names = [baseline.spec for baseline in baselines() if target.name in baseline.targets]
+        if target.name in compared_on:
+            names += COMPARED_CURVES
+        pairs += [(load_spec(name), target) for name in dict.fromkeys(names)]
+    return pairs
+
+
+def benchmark(
+    pairs: Sequence[tuple[Spec, Target]], options: Options, progress: Callable[[str], None]
+) -> list[Document]:
+    """One result for each pair. The costs are those that `generate` reports, without waiting for proofs."""
+    progress(f"Generating for {len(pairs)} combinations of spec and target")
+    results = []
+    parallel = Parallel(n_jobs=-1 if len(pairs) > 1 else 1, return_as="generator")
+    for result in parallel(delayed(_measure)(spec, target, options) for spec, target in pairs):
+        results.append(result)
+        progress(f"{len(results)} of {len(pairs)}: {result['spec']} on {result['target']}")
+    return results
+
+
+def _measure(spec: Spec, target: Target, options: Options) -> Document:
+    result: Document = {"spec": spec.name or format_number(spec.prime), "target": target.name}
+    try:
+        made = generate(spec, target, options, verify=False).manifest["functions"]
+    except InputError as error:
+        return result | {"functions": {}, "baselines": [], "refused": str(error)}
+    ours = {name: {figure: made[name][figure] for figure in FIGURES} for name in FUNCTIONS if name in made}
+    peers = [
+        baseline.model_dump(exclude={"spec", "targets"})
+        | {
+            "ratio": {
+                name: round(ours[name]["cycles"] / cycles, 4) for name, cycles in baseline.cycles.items()
+            }
+        }
+        for baseline in baselines()
+        if load_spec(baseline.spec) == spec and target in map(load_target, baseline.targets)
+    ]
+    return result | {"functions": ours, "baselines": peers}

@@ -1,0 +1,61 @@
+"""The command line. Commands import the compiler and the checker only when they run, so help is quick."""
+
+import signal
+import sys
+from collections.abc import Sequence
+from typing import Annotated
+
+import typer
+
+from fieldgen import __version__
+from fieldgen.cli import bench, catalog, check, generate
+from fieldgen.errors import CheckError, InputError
+
+app = typer.Typer(
+    add_completion=False,
+    pretty_exceptions_enable=False,
+    rich_markup_mode=None,
+    no_args_is_help=True,
+    context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 100},
+)
+app.command()(generate.generate)
+app.command()(check.verify)
+# Values may be negative, and must not be taken for options.
+app.command(context_settings={"ignore_unknown_options": True})(check.run)
+app.command()(bench.bench)
+app.command()(catalog.info)
+app.command("list")(catalog.list_built_ins)
+
+
+def _print_version(asked: bool) -> None:
+    if asked:
+        print(f"fieldgen {__version__}")
+        raise typer.Exit
+
+
+@app.callback()
+def _overview(
+    _version: Annotated[
+        bool, typer.Option("--version", callback=_print_version, is_eager=True, help="Print the version.")
+    ] = False,
+) -> None:
+    """Generate proved, constant-time field and elliptic-curve assembly for AVR, MSP430 and Cortex-M0.
+
+    \b
+    Examples:
+      fieldgen generate curve25519 -t atmega2560 -o out
+      fieldgen run out mul 3 5
+      fieldgen generate "2^221 - 3" -t cortex-m0plus -o out --prefix m221
+
+    Exit status: 0 done, 1 a check failed or could not be completed, 2 bad input.
+    """
+
+
+def main(arguments: Sequence[str] | None = None) -> None:
+    # Unwind on `kill` as on Ctrl-C, so that a half-written folder is put back.
+    signal.signal(signal.SIGTERM, signal.default_int_handler)
+    try:
+        app(arguments, prog_name="fieldgen")
+    except (InputError, CheckError) as error:
+        print(f"error: {error}", file=sys.stderr)
+        sys.exit(2 if isinstance(error, InputError) else 1)

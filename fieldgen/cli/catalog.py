@@ -1,0 +1,61 @@
+"""fieldgen list and fieldgen info"""
+
+from fieldgen.cli.common import SpecArgument, print_table
+from fieldgen.spec.files import built_ins
+from fieldgen.spec.numbers import format_number
+from fieldgen.spec.spec import Spec, load_spec
+from fieldgen.spec.target import FAMILIES, load_target
+
+
+def list_built_ins() -> None:
+    """Show the built-in curves, fields and targets."""
+    for kind in ("curve", "field"):
+        print_table(
+            [kind, "description", "also known as"],
+            ([entry.name, entry.description, ", ".join(entry.aliases)] for entry in built_ins(f"{kind}s")),
+        )
+        print()
+    targets = [load_target(entry.name) for entry in built_ins("targets")]
+    print_table(
+        ["target", "description", "flash bytes", "RAM bytes"],
+        ([target.name, target.description, target.memory.flash, target.memory.ram] for target in targets),
+    )
+
+
+def info(spec: SpecArgument) -> None:
+    """Show a prime's shape, which reductions apply to it, and why the others do not.
+
+    \b
+    Examples:
+      fieldgen info p256
+      fieldgen info "2^414 - 17"
+    """
+    from fieldgen.algorithms.reduction import survey
+
+    loaded = load_spec(spec)
+    for label, text in _facts(loaded).items():
+        print(f"{label:10}{text}")
+    for family, target in FAMILIES.items():
+        words = -(-loaded.prime.bit_length() // target.word_bits)
+        print(f"\n{family}: {words} x {target.word_bits} bits")
+        for kind, finding in survey(loaded.prime, target.word_bits).items():
+            print(f"  {kind:17}{'applies' if finding.applies else 'does not apply'}: {finding.reason}")
+
+
+def _facts(spec: Spec) -> dict[str, str]:
+    p, curve = spec.prime, spec.curve
+    facts = {"name": spec.name} if spec.name else {}
+    facts["prime"] = format_number(p)
+    if facts["prime"] != hex(p):
+        facts["in hex"] = hex(p)
+    facts["size"] = f"{p.bit_length()} bits, {spec.bytes} bytes"
+    for label, neighbour in (("p - 1", p - 1), ("p + 1", p + 1)):
+        facts[label] = f"2^{(neighbour & -neighbour).bit_length() - 1} times an odd number"
+    if curve:
+        equation = "b*y^2 = x^3 + a*x^2 + x" if curve.form == "montgomery" else "y^2 = x^3 + a*x + b"
+        facts["curve"] = f"{curve.form.capitalize()}, {equation}"
+        for label, value in (("a", curve.a), ("b", curve.b)):
+            facts[label] = f"-{p - value}" if p - value < min(value, 1 << 24) else format_number(value)
+        facts["order"] = format_number(curve.order)
+        facts["cofactor"] = format_number(curve.cofactor)
+    return facts

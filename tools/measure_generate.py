@@ -1,0 +1,47 @@
+"""Print how the time and memory of `fieldgen generate` grow with the prime's size, as a Markdown table."""
+
+import argparse
+import os
+import subprocess
+import sys
+import tempfile
+import time
+
+PRIMES = {
+    130: "2^130 - 5",
+    255: "2^255 - 19",
+    384: "2^384 - 2^128 - 2^96 + 2^32 - 1",
+    521: "2^521 - 1",
+    768: "2^768 - 825",
+    1024: "2^1024 - 105",
+}
+
+
+def measure(prime: str, target: str, *flags: str) -> str:
+    """Wall time, and the peak resident memory of the largest process."""
+    with tempfile.TemporaryDirectory() as folder:
+        command = [sys.executable, "-m", "fieldgen", "generate", prime, "-t", target, "-o", folder, *flags]
+        start = time.perf_counter()
+        process = subprocess.Popen(command, stdout=subprocess.DEVNULL, stderr=subprocess.DEVNULL)
+        _, status, usage = os.wait4(process.pid, 0)
+        process.returncode = os.waitstatus_to_exitcode(status)
+    if process.returncode:
+        return "refused" if process.returncode == 2 else "failed"
+    megabytes = usage.ru_maxrss >> (20 if sys.platform == "darwin" else 10)
+    return f"{time.perf_counter() - start:.0f} s, {megabytes} MB"
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("--targets", nargs="+", default=["atmega2560", "msp430f5529", "cortex-m0plus"])
+    parser.add_argument("--bits", nargs="+", type=int, choices=PRIMES, default=list(PRIMES))
+    arguments = parser.parse_args()
+    print("| Target | Bits | With `--no-verify` | With proofs |\n| --- | ---: | ---: | ---: |")
+    for target in arguments.targets:
+        for bits in arguments.bits:
+            quick, proved = measure(PRIMES[bits], target, "--no-verify"), measure(PRIMES[bits], target)
+            print(f"| {target} | {bits:,} | {quick} | {proved} |", flush=True)
+
+
+if __name__ == "__main__":
+    main()
