@@ -1,0 +1,138 @@
+"""Frames, calls and loops on AVR. SP points one below the stack, and Z is the scratch pointer."""
+
+from collections.abc import Sequence
+from dataclasses import replace
+
+from fieldgen.listing import Instruction, Label, Line, Loop
+from fieldgen.selection.calls import Address, Argument, Calls, Flash, Stored, size_of
+from fieldgen.spec.options import Options
+from fieldgen.spec.target import AvrTarget
+
+_RAMPZ, _SPL, _SPH, _SREG = "0x3b", "0x3d", "0x3e", "0x3f"
+_COUNTER, _INDEX, _Z = 24, 26, 30
+_MAX_DISPLACEMENT = 63
+_BRANCH_REACH, _RJMP_REACH = 126, 4092
+
+
+class AvrCalls(Calls):
+    pointer_bytes = 2
+
+    def __init__(self, target: AvrTarget, options: Options) -> None:
+        super().__init__(target, options)
+        self.cycles = target.cycles
+        self.link_bytes = 3 if target.cpu == "avr6" else 2
+        self.far_flash = target.cpu != "avr5"
+
+    def enter(self, frame_bytes: int, saved: Sequence[int]) -> list[Line]:
+        pushes = [Instruction(f"push r{r}", self.cycles.push, 2, "call", pushes=1) for r in saved]
+        return [*pushes, *self._deepen(frame_bytes)]
+
+    def leave(self, frame_bytes: int, saved: Sequence[int]) -> list[Line]:
+        pops = [Instruction(f"pop r{r}", self.cycles.pop, 2, "call", pushes=-1) for r in reversed(saved)]
+        return self.subroutine([*self._deepen(-frame_bytes), *pops])
+
+    def subroutine(self, body: Sequence[Line]) -> list[Line]:
+        return [*body, Instruction("ret", self.cycles.ret, 2, "call")]
+
+    def call(self, symbol: str, arguments: Sequence[Argument]) -> list[Line]:
+        placed = list(zip(self.abi.arguments, arguments, strict=False))
+        lines: list[Line] = []
+        # A pair that points into the frame, and the offset that it points to.
+        anchor: tuple[int, int] | None = None
+        if any(isinstance(a, Stored) or (isinstance(a, Address) and a.direction) for a in arguments):
+            lines, anchor = self._read_sp(_Z), (_Z, -1)
+        for register, argument in placed:
+            match argument:
+                case Stored(offset, plus):
+                    lines += self._transfer(register, offset, store=False) + self._add(register, plus)
+                case Flash(table):
+                    lines += self._table_address(register, table)
+                case Address(offset, index, direction):
+                    if anchor:
+                        lines += [self._alu(f"movw r{register}, r{anchor[0]}")]
+                        lines += self._add(register, offset - anchor[1])
+                    else:
+                        lines += self._read_sp(register) + self._add(register, offset + 1)
+                    if direction:
+                        low, high = ("add", "adc") if direction > 0 else ("sub", "sbc")
+                        lines += self._transfer(_INDEX, index, store=False)
+                        lines += [self._alu(f"{low} r{register}, r{_INDEX}")]
+                        lines += [self._alu(f"{high} r{register + 1}, r{_INDEX + 1}")]
+                    else:
+                        anchor = (register, offset)
+        call = Instruction(f"call {symbol}", self.cycles.call, 4, "call", self.link_bytes, symbol, calls=True)
+        return [*lines, call]
+
+    def store(self, register: int, offset: int) -> list[Line]:
+        return self._read_sp(_Z) + self._transfer(register, offset, store=True)
+
+    def load_result(self, offset: int, negated: bool) -> list[Line]:
+        result = self.abi.result
+        lines = self._read_sp(_Z) + self._transfer(result, offset, store=False)
+        if negated:
+            lines += [self._alu(f"neg r{result}"), self._alu(f"mov r{result + 1}, r{result}")]
+        return lines
+
+    def loop(self, label: str, counter: int, count: int, step: int, body: Sequence[Line]) -> list[Line]:
+        high, low = divmod(count * step, 256)
+        setup = [self._alu(f"ldi r{_COUNTER}, {low}"), self._alu(f"ldi r{_COUNTER + 1}, {high}")]
+        # Each pass starts by storing the counter, so that one store serves the first pass too.
+        lines = [Label(label), *self.store(_COUNTER, counter), *body, *self._read_sp(_Z)]
+        lines += self._transfer(_COUNTER, counter, store=False) + self._add(_COUNTER, -step)
+        taken, not_taken = self.cycles.branch_taken, self.cycles.branch_not_taken
+        if size_of(lines) <= _BRANCH_REACH:
+            branch = Instruction(f"brne {label}", taken, 2, "call")
+            return [*setup, Loop(count, (*lines, branch), taken - not_taken)]
+        if size_of(lines) <= _RJMP_REACH:
+            jump = Instruction(f"rjmp {label}", self.cycles.rjmp, 2, "call")
+        else:
+            jump = Instruction(f"jmp {label}", self.cycles.jmp, 4, "call")
+        lines += [Instruction(f"breq {label}_end", not_taken, 2, "call"), jump]
+        return [*setup, Loop(count, tuple(lines), not_taken + jump.cycles - taken), Label(f"{label}_end")]
+
+    def _alu(self, text: str) -> Instruction:
+        return Instruction(text, self.cycles.alu, 2, "call")
+
+    def _read_sp(self, pair: int) -> list[Line]:
+        return [self._alu(f"in r{pair}, {_SPL}"), self._alu(f"in r{pair + 1}, {_SPH}")]
+
+    def _add(self, pair: int, amount: int) -> list[Line]:
+        if amount == 0:
+            return []
+        if pair >= 24 and abs(amount) <= _MAX_DISPLACEMENT:
+            text = f"{'adiw' if amount > 0 else 'sbiw'} r{pair}, {abs(amount)}"
+            return [Instruction(text, self.cycles.word_immediate, 2, "call")]
+        return [self._alu(f"subi r{pair}, lo8({-amount})"), self._alu(f"sbci r{pair + 1}, hi8({-amount})")]
+
+    def _transfer(self, pair: int, offset: int, *, store: bool) -> list[Line]:
+        """Moves a word between a pair and the frame. Z equals SP before and after."""
+        beyond = max(0, offset + 2 - _MAX_DISPLACEMENT)
+        places = [(f"r{pair + at}", f"Z+{offset + 1 + at - beyond}") for at in range(2)]
+        moves = [
+            Instruction(f"std {place}, {register}", self.cycles.store, 2, "call")
+            if store
+            else Instruction(f"ldd {register}, {place}", self.cycles.load, 2, "call")
+            for register, place in places
+        ]
+        return [*self._add(_Z, beyond), *moves, *self._add(_Z, -beyond)]
+
+    def _table_address(self, pair: int, table: str) -> list[Line]:
+        lines: list[Line] = []
+        if self.far_flash:
+            lines += [self._alu(f"ldi r{pair}, hh8({table})"), self._alu(f"out {_RAMPZ}, r{pair}")]
+        low = replace(self._alu(f"ldi r{pair}, lo8({table})"), refers=table)
+        return [*lines, low, self._alu(f"ldi r{pair + 1}, hi8({table})")]
+
+    def _deepen(self, amount: int) -> list[Line]:
+        """Moves SP with interrupts off, so that no handler sees half of the change."""
+        if amount == 0:
+            return []
+        return [
+            *self._read_sp(_Z),
+            *self._add(_Z, -amount),
+            self._alu(f"in r0, {_SREG}"),
+            self._alu("cli"),
+            self._alu(f"out {_SPH}, r{_Z + 1}"),
+            replace(self._alu(f"out {_SPL}, r{_Z}"), pushes=amount),
+            self._alu(f"out {_SREG}, r0"),
+        ]

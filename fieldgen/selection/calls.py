@@ -1,0 +1,82 @@
+"""What a family supplies to run a program: frames, calls and counted loops.
+
+A frame offset counts from the lowest byte that is in use on the stack.
+"""
+
+from abc import ABC, abstractmethod
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+from fieldgen.listing import Line, instructions
+from fieldgen.spec.options import Options
+from fieldgen.spec.target import Target, register_number
+
+
+@dataclass(frozen=True)
+class Address:
+    """The address of a frame offset, plus `direction` times the word stored at the offset `index`."""
+
+    offset: int
+    index: int = 0
+    direction: int = 0
+
+
+@dataclass(frozen=True)
+class Stored:
+    """The word at a frame offset, plus a constant."""
+
+    offset: int
+    plus: int = 0
+
+
+@dataclass(frozen=True)
+class Flash:
+    """The address of a table."""
+
+    symbol: str
+
+
+Argument = Address | Stored | Flash
+
+
+def size_of(lines: Sequence[Line]) -> int:
+    return sum(instruction.size for instruction in instructions(lines))
+
+
+class Calls(ABC):
+    # The bytes of a pointer or an int, and those by which a subroutine deepens the stack.
+    pointer_bytes: int
+    link_bytes: int
+
+    def __init__(self, target: Target, options: Options) -> None:
+        self.abi = target.abi
+        reserved = {register_number(name) for name in options.reserve}
+        # What a public function must save before it calls a kernel that may clobber anything.
+        self.preserved = tuple(register for register in target.abi.preserved if register not in reserved)
+
+    @abstractmethod
+    def enter(self, frame_bytes: int, saved: Sequence[int]) -> list[Line]:
+        """Opens a public function. The argument registers keep their values."""
+
+    @abstractmethod
+    def leave(self, frame_bytes: int, saved: Sequence[int]) -> list[Line]:
+        """Undoes `enter` and returns. The result register keeps its value."""
+
+    @abstractmethod
+    def subroutine(self, body: Sequence[Line]) -> list[Line]:
+        """A body that makes calls, with what it needs to be called itself."""
+
+    @abstractmethod
+    def call(self, symbol: str, arguments: Sequence[Argument]) -> list[Line]:
+        """Sets the first argument registers and calls a kernel or subroutine, however far away."""
+
+    @abstractmethod
+    def store(self, register: int, offset: int) -> list[Line]:
+        """Keeps an argument or a result in the frame."""
+
+    @abstractmethod
+    def load_result(self, offset: int, negated: bool) -> list[Line]: ...
+
+    @abstractmethod
+    def loop(self, label: str, counter: int, count: int, step: int, body: Sequence[Line]) -> list[Line]:
+        """Repeats the body while the word at the offset `counter` runs from `count * step` to `step`."""

@@ -1,0 +1,131 @@
+"""Frames, calls and loops on MSP430. Only a public function's entry and return differ in the large model."""
+
+from collections.abc import Sequence
+from dataclasses import replace
+from itertools import groupby
+
+from fieldgen.listing import Instruction, Label, Line, Loop
+from fieldgen.selection.calls import Address, Argument, Calls, Flash, Stored, size_of
+from fieldgen.spec.options import Options
+from fieldgen.spec.target import Msp430Target
+
+# Places in the cycle table's rows.
+_REGISTER, _INDIRECT, _INCREMENT, _IMMEDIATE, _INDEXED = range(5)
+_GENERATED = (-1, 0, 1, 2, 4, 8)
+_JUMP_REACH = 1020
+_Source = tuple[str, int]
+_SP: _Source = ("r1", _REGISTER)
+
+
+def _constant(value: int) -> _Source:
+    return f"#{value}", _REGISTER if value in _GENERATED else _IMMEDIATE
+
+
+def _framed(offset: int) -> _Source:
+    return (f"{offset}(r1)", _INDEXED) if offset else ("@r1", _INDIRECT)
+
+
+class Msp430Calls(Calls):
+    pointer_bytes = 2
+    link_bytes = 2
+
+    def __init__(self, target: Msp430Target, options: Options) -> None:
+        super().__init__(target, options)
+        self.cycles = target.cycles
+        self.large_model = options.large_model
+
+    def enter(self, frame_bytes: int, saved: Sequence[int]) -> list[Line]:
+        return [*(self._save(run, restore=False) for run in self._runs(saved)), *self._deepen(frame_bytes)]
+
+    def leave(self, frame_bytes: int, saved: Sequence[int]) -> list[Line]:
+        lines = self._deepen(-frame_bytes)
+        lines += [self._save(run, restore=True) for run in reversed(self._runs(saved))]
+        if self.large_model and self.cycles.reta:
+            return [*lines, Instruction(".word 0x0110  // reta", self.cycles.reta, 2, "call")]
+        return self.subroutine(lines)
+
+    def subroutine(self, body: Sequence[Line]) -> list[Line]:
+        return [*body, Instruction("ret", self.cycles.to_pc[_INCREMENT], 2, "call")]
+
+    def call(self, symbol: str, arguments: Sequence[Argument]) -> list[Line]:
+        lines: list[Line] = []
+        holders: dict[Argument, int] = {}
+        for register, argument in zip(self.abi.arguments, arguments, strict=False):
+            if argument in holders:
+                lines.append(self._to_register("mov", (f"r{holders[argument]}", _REGISTER), register))
+            else:
+                lines += self._set(register, argument)
+                holders[argument] = register
+        cycles = self.cycles.call[_IMMEDIATE]
+        return [*lines, Instruction(f"call #{symbol}", cycles, 4, "call", 2, symbol, calls=True)]
+
+    def store(self, register: int, offset: int) -> list[Line]:
+        return [self._to_frame("mov", (f"r{register}", _REGISTER), offset)]
+
+    def load_result(self, offset: int, negated: bool) -> list[Line]:
+        result = self.abi.result
+        if negated:
+            zero = self._to_register("mov", _constant(0), result)
+            return [zero, self._to_register("sub", _framed(offset), result)]
+        return [self._to_register("mov", _framed(offset), result)]
+
+    def loop(self, label: str, counter: int, count: int, step: int, body: Sequence[Line]) -> list[Line]:
+        setup = self._to_frame("mov", _constant(count * step), counter)
+        lines = (Label(label), *body, self._to_frame("sub", _constant(step), counter))
+        if size_of(lines) <= _JUMP_REACH:
+            return [setup, Loop(count, (*lines, Instruction(f"jne {label}", self.cycles.jump, 2, "call")))]
+        skip = Instruction(f"jeq {label}_end", self.cycles.jump, 2, "call")
+        back = Instruction(f"br #{label}", self.cycles.to_pc[_IMMEDIATE], 4, "call")
+        return [setup, Loop(count, (*lines, skip, back), back.cycles), Label(f"{label}_end")]
+
+    def _set(self, register: int, argument: Argument) -> list[Line]:
+        match argument:
+            case Flash(table):
+                return [replace(self._to_register("mov", (f"#{table}", _IMMEDIATE), register), refers=table)]
+            case Stored(offset, plus):
+                return [self._to_register("mov", _framed(offset), register), *self._add(register, plus)]
+            case Address(offset, index, direction):
+                lines = [self._to_register("mov", _SP, register), *self._add(register, offset)]
+                if direction:
+                    lines.append(
+                        self._to_register("add" if direction > 0 else "sub", _framed(index), register)
+                    )
+                return lines
+
+    def _add(self, register: int, amount: int) -> list[Line]:
+        return [self._to_register("add", _constant(amount), register)] if amount else []
+
+    def _to_register(self, mnemonic: str, source: _Source, register: int) -> Instruction:
+        text, mode = source
+        size = 4 if mode >= _IMMEDIATE else 2
+        return Instruction(f"{mnemonic} {text}, r{register}", self.cycles.to_register[mode], size, "call")
+
+    def _to_frame(self, mnemonic: str, source: _Source, offset: int) -> Instruction:
+        text, mode = source
+        row = self.cycles.move_to_memory if mnemonic == "mov" else self.cycles.to_memory
+        return Instruction(
+            f"{mnemonic} {text}, {offset}(r1)", row[mode], 6 if mode >= _IMMEDIATE else 4, "call"
+        )
+
+    def _deepen(self, amount: int) -> list[Line]:
+        move = self._to_register("sub" if amount > 0 else "add", _constant(abs(amount)), 1)
+        return [replace(move, pushes=amount)] if amount else []
+
+    def _runs(self, saved: Sequence[int]) -> list[list[int]]:
+        """The registers that one instruction can move, highest first."""
+        falling = sorted(saved, reverse=True)
+        if self.cycles.multiple is None:
+            return [[register] for register in falling]
+        return [[register for _, register in run] for _, run in groupby(enumerate(falling), key=sum)]
+
+    def _save(self, run: list[int], *, restore: bool) -> Instruction:
+        words = len(run) * (2 if self.large_model else 1)
+        pushes = -2 * words if restore else 2 * words
+        if words == 1 or self.cycles.multiple is None:
+            cycles = self.cycles.to_register[_INCREMENT] if restore else self.cycles.push[_REGISTER]
+            return Instruction(f"{'pop' if restore else 'push'} r{run[0]}", cycles, 2, "call", pushes)
+        # LLVM knows no MSP430X instruction.
+        opcode = 0x1400 | restore << 9 | (not self.large_model) << 8 | (len(run) - 1) << 4
+        name = ("popm" if restore else "pushm") + (".a" if self.large_model else ".w")
+        text = f".word {opcode | run[-1 if restore else 0]:#06x}  // {name} #{len(run)}, r{run[0]}"
+        return Instruction(text, self.cycles.multiple + words, 2, "call", pushes)

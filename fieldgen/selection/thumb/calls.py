@@ -1,0 +1,137 @@
+"""Frames, calls and loops on Cortex-M0."""
+
+from collections.abc import Sequence
+
+from fieldgen.listing import Instruction, Label, Line, Loop
+from fieldgen.selection.calls import Address, Argument, Calls, Flash, Stored, size_of
+from fieldgen.spec.options import Options
+from fieldgen.spec.target import ThumbTarget
+
+_MAX_SP_OFFSET, _MAX_SP_STEP = 1020, 508
+_BRANCH_REACH, _JUMP_REACH = 252, 2042
+
+
+class ThumbCalls(Calls):
+    pointer_bytes = 4
+    link_bytes = 4
+
+    def __init__(self, target: ThumbTarget, options: Options) -> None:
+        super().__init__(target, options)
+        self.cycles = target.cycles
+
+    def enter(self, frame_bytes: int, saved: Sequence[int]) -> list[Line]:
+        low, batches = self._split(saved)
+        lines: list[Line] = [self._push([*low, "lr"])]
+        for batch in batches:
+            lines += [self._alu(f"mov {carrier}, {high}") for carrier, high in batch.items()]
+            lines.append(self._push(list(batch)))
+        return lines + self._deepen(frame_bytes)
+
+    def leave(self, frame_bytes: int, saved: Sequence[int]) -> list[Line]:
+        low, batches = self._split(saved)
+        lines = self._deepen(-frame_bytes)
+        for batch in reversed(batches):
+            lines.append(self._pop(list(batch)))
+            lines += [self._alu(f"mov {high}, {carrier}") for carrier, high in batch.items()]
+        return [*lines, self._pop([*low, "pc"])]
+
+    def subroutine(self, body: Sequence[Line]) -> list[Line]:
+        return [self._push(["lr"]), *body, self._pop(["pc"])]
+
+    def call(self, symbol: str, arguments: Sequence[Argument]) -> list[Line]:
+        lines: list[Line] = []
+        for register, argument in zip(self.abi.arguments, arguments, strict=False):
+            lines += self._set(register, argument)
+        return [*lines, Instruction(f"bl {symbol}", self.cycles.call, 4, "call", refers=symbol, calls=True)]
+
+    def store(self, register: int, offset: int) -> list[Line]:
+        return [Instruction(f"str r{register}, [sp, #{offset}]", self.cycles.store, 2, "call")]
+
+    def load_result(self, offset: int, negated: bool) -> list[Line]:
+        result = self.abi.result
+        load = self._load(result, offset)
+        return [load, self._alu(f"rsbs r{result}, r{result}, #0")] if negated else [load]
+
+    def loop(self, label: str, counter: int, count: int, step: int, body: Sequence[Line]) -> list[Line]:
+        setup = self._constant(0, count * step)
+        # Each pass starts by storing the counter, so that one store serves the first pass too.
+        lines = (Label(label), *self.store(0, counter), *body, self._load(0, counter), *self._add(0, -step))
+        taken, not_taken = self.cycles.branch_taken, self.cycles.branch_not_taken
+        if size_of(lines) <= _BRANCH_REACH:
+            branch = Instruction(f"bne {label}", taken, 2, "call")
+            return [*setup, Loop(count, (*lines, branch), taken - not_taken)]
+        if size_of(lines) > _JUMP_REACH:
+            raise AssertionError(f"the loop {label} is too long for a branch")
+        skip = Instruction(f"beq {label}_end", not_taken, 2, "call")
+        back = Instruction(f"b {label}", taken, 2, "call")
+        return [*setup, Loop(count, (*lines, skip, back), not_taken), Label(f"{label}_end")]
+
+    def _set(self, register: int, argument: Argument) -> list[Line]:
+        match argument:
+            case Stored(offset, plus):
+                return [self._load(register, offset), *self._add(register, plus)]
+            case Flash(table):
+                # The literal takes six bytes wherever it falls: the padding goes before or after it.
+                return [
+                    Instruction(f"ldr r{register}, 2f", self.cycles.load, 2, "call"),
+                    Instruction("b 3f", self.cycles.branch_taken, 2, "call"),
+                    Label("1"),
+                    Instruction(".balign 4", 0, 0, "call"),
+                    Label("2"),
+                    Instruction(f".word {table}", 0, 4, "call", refers=table),
+                    Instruction(".org 1b + 6", 0, 2, "call"),
+                    Label("3"),
+                ]
+            case Address(offset, _, 0) if offset <= _MAX_SP_OFFSET:
+                return [self._alu(f"add r{register}, sp, #{offset}")]
+            case Address(offset, index, direction):
+                lines = [*self._constant(register, offset), self._alu(f"add r{register}, sp")]
+                if direction:
+                    scratch = min(self.preserved)
+                    mnemonic = "adds" if direction > 0 else "subs"
+                    lines += [
+                        self._load(scratch, index),
+                        self._alu(f"{mnemonic} r{register}, r{register}, r{scratch}"),
+                    ]
+                return lines
+
+    def _alu(self, text: str, pushes: int = 0) -> Instruction:
+        return Instruction(text, self.cycles.alu, 2, "call", pushes)
+
+    def _load(self, register: int, offset: int) -> Instruction:
+        return Instruction(f"ldr r{register}, [sp, #{offset}]", self.cycles.load, 2, "call")
+
+    def _add(self, register: int, amount: int) -> list[Line]:
+        mnemonic = "adds" if amount > 0 else "subs"
+        return [
+            self._alu(f"{mnemonic} r{register}, #{min(left, 255)}") for left in range(abs(amount), 0, -255)
+        ]
+
+    def _constant(self, register: int, value: int) -> list[Line]:
+        shift = max(0, value.bit_length() - 8)
+        lines: list[Line] = [self._alu(f"movs r{register}, #{value >> shift}")]
+        if shift:
+            lines.append(self._alu(f"lsls r{register}, r{register}, #{shift}"))
+        return lines + self._add(register, value % (1 << shift))
+
+    def _deepen(self, amount: int) -> list[Line]:
+        mnemonic, sign = ("sub", 1) if amount > 0 else ("add", -1)
+        steps = [min(left, _MAX_SP_STEP) for left in range(abs(amount), 0, -_MAX_SP_STEP)]
+        return [self._alu(f"{mnemonic} sp, #{step}", sign * step) for step in steps]
+
+    def _split(self, saved: Sequence[int]) -> tuple[list[str], list[dict[str, str]]]:
+        """The low registers to push, and batches of high ones by the low register that carries each."""
+        high = [f"r{register}" for register in sorted(saved) if register > 7]
+        low = [f"r{register}" for register in sorted(saved) if register <= 7]
+        if not high:
+            return low, []
+        low = low or [f"r{min(self.preserved)}"]
+        return low, [dict(zip(low, high[at:], strict=False)) for at in range(0, len(high), len(low))]
+
+    def _push(self, names: list[str]) -> Instruction:
+        cycles = self.cycles.multiple + len(names)
+        return Instruction(f"push {{{', '.join(names)}}}", cycles, 2, "call", 4 * len(names))
+
+    def _pop(self, names: list[str]) -> Instruction:
+        cycles = (self.cycles.pop_pc if "pc" in names else self.cycles.multiple) + len(names)
+        return Instruction(f"pop {{{', '.join(names)}}}", cycles, 2, "call", -4 * len(names))
