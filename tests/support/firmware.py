@@ -1,0 +1,79 @@
+"""Build whole programs as users do, and run them on simulators that share nothing with fieldgen."""
+
+import os
+import re
+import shutil
+import subprocess
+from pathlib import Path
+
+from elftools.elf.elffile import ELFFile
+
+from fieldgen.spec.target import load_target
+from support.tools import require_tool, unavailable
+
+ROOT = Path(__file__).parents[2]
+CORTEX_EXAMPLE = ROOT / "examples" / "cortex-m0plus-cmake"
+STRICT = ["-Wall", "-Wextra", "-Werror"]
+CLANG_TARGETS = {"avr": "avr", "msp430": "msp430", "cortex-m0": "thumbv6m-none-eabi"}
+
+
+def shell(*command, cwd=None, env=None):
+    """Everything that a command prints. It must succeed."""
+    done = subprocess.run(
+        [*map(str, command)],
+        cwd=cwd,
+        env=env,
+        stdin=subprocess.DEVNULL,
+        stdout=subprocess.PIPE,
+        stderr=subprocess.STDOUT,
+        text=True,
+        timeout=900,
+    )
+    assert done.returncode == 0, done.stdout
+    return done.stdout
+
+
+def clang(device):
+    family = load_target(device).family
+    cpu = f"-mcpu={device}" if family == "cortex-m0" else f"-mmcu={device}"
+    return [require_tool("clang-19", "clang"), f"--target={CLANG_TARGETS[family]}", cpu]
+
+
+def gcc(device):
+    if load_target(device).family == "avr":
+        return [require_tool("avr-gcc"), f"-mmcu={device}"]
+    return [require_tool("arm-none-eabi-gcc"), f"-mcpu={device}", "-mthumb"]
+
+
+def msp430_binutils(name):
+    cache = Path(os.environ.get("XDG_CACHE_HOME") or Path.home() / ".cache")
+    built = cache / "fieldgen" / "msp430-binutils" / "bin" / f"msp430-elf-{name}"
+    return shutil.which(built) or unavailable("run tools/build-msp430-binutils for GNU as")
+
+
+def symbols(elf):
+    """The address and bytes of every function and table."""
+    with open(elf, "rb") as stream:
+        file = ELFFile(stream)
+        found = {}
+        for symbol in file.get_section_by_name(".symtab").iter_symbols():
+            if symbol["st_size"] and isinstance(symbol["st_shndx"], int):
+                section = file.get_section(symbol["st_shndx"])
+                address = symbol["st_value"] & ~1
+                start = address - section["sh_addr"]
+                found[symbol.name] = address, section.data()[start : start + symbol["st_size"]]
+        return found
+
+
+def serial_output(log):
+    """What an AVR printed, without the colours and end marks that simavr adds."""
+    return re.sub(r"\x1b\[\d+m|\.+$", "", log, flags=re.MULTILINE)
+
+
+def run_on_simavr(elf, device):
+    return serial_output(shell(require_tool("simavr"), "--mcu", device, "--freq", "16000000", elf))
+
+
+def run_on_qemu(elf):
+    qemu = require_tool("qemu-system-arm")
+    return shell(qemu, "-machine", "microbit", "-display", "none", "-semihosting", "-kernel", elf)

@@ -1,0 +1,90 @@
+import os
+import shutil
+import sysconfig
+
+import pytest
+from cryptography.hazmat.primitives.asymmetric.x25519 import X25519PrivateKey
+from support.firmware import ROOT, run_on_simavr, serial_output, shell
+from support.tools import require_tool
+
+import fieldgen
+
+RFC_7748_SECRET = "4a5d9d5ba4ce2de1728e3bf480350f25e07e21c947d19e3376f09b3c1e161742"
+WITH_FIELDGEN = os.environ | {"PATH": sysconfig.get_path("scripts") + os.pathsep + os.environ["PATH"]}
+
+
+@pytest.fixture
+def examples(tmp_path):
+    return shutil.copytree(
+        ROOT / "examples", tmp_path / "examples", ignore=shutil.ignore_patterns("fg_*", "build")
+    )
+
+
+@pytest.mark.sweep
+def test_make_project_agrees_on_a_key(examples):
+    require_tool("avr-gcc"), require_tool("simavr")
+    command = [require_tool("make"), "run", "FIELDGEN_FLAGS=--no-verify"]
+    printed = serial_output(shell(*command, cwd=examples / "atmega328p-make", env=WITH_FIELDGEN))
+    assert f"Alice: {RFC_7748_SECRET}\nBob: {RFC_7748_SECRET}" in printed
+    assert "warning" not in printed
+
+
+@pytest.mark.sweep
+def test_cmake_project_passes_its_selftest(examples):
+    require_tool("arm-none-eabi-gcc"), require_tool("qemu-system-arm")
+    cmake, folder = require_tool("cmake"), examples / "cortex-m0plus-cmake"
+    shell(cmake, "-B", "build", "-DFIELDGEN_FLAGS=--no-verify", cwd=folder)
+    printed = shell(cmake, "--build", "build", "--target", "run", cwd=folder, env=WITH_FIELDGEN)
+    assert "P-256 self-test passed" in printed
+    assert "warning" not in printed
+
+
+@pytest.mark.sweep
+def test_arduino_library_agrees_on_a_key(examples, tmp_path):
+    builder, library, build = (
+        require_tool("arduino-builder"),
+        examples / "arduino" / "X25519",
+        tmp_path / "build",
+    )
+    command = (library / "src" / "X25519.h").read_text().splitlines()[1].removeprefix("//")
+    shell(*command.split(), "--no-verify", cwd=library, env=WITH_FIELDGEN)
+    build.mkdir()
+    shell(
+        *(
+            builder,
+            "-compile",
+            "-fqbn",
+            "arduino:avr:uno",
+            "-build-path",
+            build,
+            "-libraries",
+            library.parent,
+        ),
+        *(
+            "-hardware",
+            "/usr/share/arduino/hardware",
+            "-hardware",
+            "/usr/share/arduino-builder",
+            "-tools",
+            "/usr/bin",
+        ),
+        library / "examples" / "KeyExchange" / "KeyExchange.ino",
+    )
+    alice = X25519PrivateKey.from_private_bytes(b"Alice's secret, for a demo only\0")
+    bob = X25519PrivateKey.from_private_bytes(b"Bob's secret is no better, mind\0")
+    shared = alice.exchange(bob.public_key()).hex().upper()
+    assert f"Both sides have {shared}" in run_on_simavr(build / "KeyExchange.ino.elf", "atmega328p")
+
+
+def test_a_target_file_adds_a_device():
+    output = fieldgen.generate("2^61 - 1", ROOT / "examples/targets/atmega1284p.toml")
+    assert output.manifest["target"] == "atmega1284p"
+    assert output.manifest["functions"]["mul"]["assurance"] == "proved"
+
+
+def test_a_slow_multiplier_is_spared_products():
+    options = fieldgen.Options(functions=("mul",))
+    slow = fieldgen.generate("2^127 - 1", ROOT / "examples/targets/cortex-m0-small-multiplier.toml", options)
+    fast = fieldgen.generate("2^127 - 1", "cortex-m0", options, verify=False)
+    assert slow.manifest["functions"]["mul"]["cycles"] > fast.manifest["functions"]["mul"]["cycles"]
+    assert slow.assembly.count(" muls ") < fast.assembly.count(" muls ")

@@ -1,0 +1,127 @@
+import subprocess
+
+import pytest
+from support.firmware import STRICT, clang, gcc, msp430_binutils, shell, symbols
+from support.outputs import generated
+from support.tools import require_tool
+
+from fieldgen.spec.target import load_target
+
+SLOW = pytest.mark.sweep
+LARGE = "-D__MSP430X_LARGE__"
+# What msp430-elf-gcc defines for a classic CPU. Debian does not package that compiler.
+MSP430_GCC = ["-U__clang__"]
+
+LINKER_SCRIPT = "SECTIONS { .text 0x4400 : { *(SORT(.progmem.*)) *(SORT(*.rodata.*)) *(SORT(*.text.*)) } }"
+
+PROTOTYPES = """
+void P_from_bytes(P_fe *, const uint8_t *), P_from_bytes_be(P_fe *, const uint8_t *);
+void P_to_bytes(uint8_t *, const P_fe *), P_to_bytes_be(uint8_t *, const P_fe *);
+void P_zero(P_fe *), P_one(P_fe *);
+void P_neg(P_fe *, const P_fe *), P_sqr(P_fe *, const P_fe *), P_inv(P_fe *, const P_fe *);
+void P_add(P_fe *, const P_fe *, const P_fe *), P_sub(P_fe *, const P_fe *, const P_fe *);
+void P_mul(P_fe *, const P_fe *, const P_fe *);
+int P_sqrt(P_fe *, const P_fe *), P_is_zero(const P_fe *), P_equal(const P_fe *, const P_fe *);
+void P_select(P_fe *, const P_fe *, const P_fe *, unsigned), P_cswap(P_fe *, P_fe *, unsigned);
+void P_int_mul(P_limb *, const P_limb *, const P_limb *), P_int_sqr(P_limb *, const P_limb *);
+int P_scalarmult(uint8_t *, const uint8_t *, const uint8_t *), P_scalarmult_base(uint8_t *, const uint8_t *);
+"""
+
+
+def build_with_gnu(folder, source, device, defines):
+    """Returns the linker for the object."""
+    target = load_target(device)
+    if target.family != "msp430":
+        assert (
+            shell(*gcc(device), *STRICT, "-Wa,--fatal-warnings", "-c", source, "-o", "gnu.o", cwd=folder)
+            == ""
+        )
+        return [*gcc(device), "-nostdlib"]
+    shell(*clang(device), *defines, "-E", source, "-o", "gnu.s", cwd=folder)
+    flags = [f"-mcpu={target.cpu}", *(["-ml"] if defines else [])]
+    assert shell(msp430_binutils("as"), *flags, "gnu.s", "-o", "gnu.o", cwd=folder) == ""
+    return [msp430_binutils("ld")]
+
+
+@pytest.mark.parametrize(
+    ("spec", "device", "options"),
+    [
+        ("mote159", "atmega2560", {}),
+        ("mote159", "msp430f1611", {}),
+        ("mote159", "cortex-m0plus", {}),
+        ("poly1305", "msp430f5529", {"large_model": True}),
+        pytest.param("p256", "atmega328p", {}, marks=SLOW),
+        pytest.param("p256", "msp430fr5969", {}, marks=SLOW),
+        pytest.param("curve25519", "msp430f2618", {}, marks=SLOW),
+        pytest.param("p256", "cortex-m0", {}, marks=SLOW),
+    ],
+    ids=str,
+)
+def test_gnu_and_llvm_give_the_same_instructions_without_warnings(tmp_path, spec, device, options):
+    output = generated(spec, device, **options)
+    output.write(tmp_path)
+    source, defines = f"fg_{spec}.S", [LARGE] if options else []
+    (tmp_path / "link.ld").write_text(LINKER_SCRIPT)
+    gnu_linker = build_with_gnu(tmp_path, source, device, defines)
+    shell(*gnu_linker, "-T", "link.ld", "gnu.o", "-o", "gnu.elf", cwd=tmp_path)
+    assert shell(*clang(device), *STRICT, *defines, "-c", source, "-o", "llvm.o", cwd=tmp_path) == ""
+    shell(require_tool("ld.lld-19", "ld.lld"), "-T", "link.ld", "llvm.o", "-o", "llvm.elf", cwd=tmp_path)
+    linked = symbols(tmp_path / "gnu.elf")
+    assert linked == symbols(tmp_path / "llvm.elf")
+    assert sum(len(code) for _, code in linked.values()) == output.manifest["file_bytes"]
+
+
+@pytest.mark.parametrize("language", [["-xc", "-std=c99"], ["-xc++", "-std=c++11"]], ids=["c", "c++"])
+@pytest.mark.parametrize("device", ["atmega2560", "msp430f1611", "cortex-m0plus"])
+def test_the_header_is_clean_and_declares_the_fixed_api(tmp_path, device, language):
+    generated("mote159", device).write(tmp_path)
+    # Taking its address shows that the header declares a name; declaring it again checks the type.
+    names = [entry["symbol"] for entry in generated("mote159", device).manifest["functions"].values()]
+    (tmp_path / "user.c").write_text(
+        '#include "fg_mote159.h"\n' * 2
+        + "".join(f"char uses_{name}[sizeof &{name}];\n" for name in names)
+        + '#ifdef __cplusplus\nextern "C" {\n#endif\n'
+        + PROTOTYPES.replace("P_", "fg_mote159_")
+        + "#ifdef __cplusplus\n}\n#endif\n"
+        + "char sizes[FG_MOTE159_BYTES == 20 && FG_MOTE159_SCALAR_BYTES == 20 && FG_MOTE159_POINT_BYTES == 20"
+        + " && sizeof(fg_mote159_fe) == FG_MOTE159_LIMBS * sizeof(fg_mote159_limb) ? 1 : -1];\n"
+    )
+    assert len(names) == PROTOTYPES.count("(")
+    cross = clang(device) if device.startswith("msp430") else gcc(device)
+    for compiler in ([require_tool("gcc")], [*cross, "-ffreestanding"]):
+        assert (
+            shell(*compiler, *language, *STRICT, "-pedantic", "-fsyntax-only", "user.c", cwd=tmp_path) == ""
+        )
+
+
+@pytest.mark.parametrize(
+    ("made_for", "large_model", "built_for", "flags", "message"),
+    [
+        ("atmega328p", False, "atmega2560", [], "Wrong CPU"),
+        ("atmega2560", False, "atmega328p", [], "Wrong CPU"),
+        ("atmega328p", False, "atmega328p", ["-mmcu=attiny85"], "Wrong CPU"),
+        ("atmega328p", False, "cortex-m0", [], "Wrong CPU"),
+        ("cortex-m0", False, "msp430f1611", [], "Wrong CPU"),
+        ("cortex-m0", False, "cortex-m0", ["-mcpu=cortex-m4"], "Wrong CPU"),
+        ("cortex-m0", False, "cortex-m0", ["-mbig-endian"], "Wrong CPU"),
+        ("msp430f1611", False, "atmega328p", [], "Wrong CPU"),
+        ("msp430f2618", False, "msp430f2618", MSP430_GCC, "uses MSP430X instructions"),
+        ("msp430f2618", False, "msp430f1611", [], "Wrong device"),
+        ("msp430f2618", False, "msp430f5529", [], "MPY multiplier at 0x130"),
+        ("msp430fr5969", False, "msp430f2618", [], "MPY32 multiplier at 0x4c0"),
+        ("msp430fr5969", False, "msp430fr5969", ["-D__MSP430_HAS_MPY__"], "MPY32 multiplier"),
+        ("msp430f5529", False, "msp430f5529", [LARGE], "Wrong memory model"),
+        ("msp430f5529", True, "msp430f5529", [], "Wrong memory model"),
+        ("msp430f5529", True, "msp430fr5969", [*MSP430_GCC, "-D__MSP430X__", LARGE], None),
+        ("cortex-m0", False, "cortex-m0plus", [], None),
+    ],
+    ids=str,
+)
+def test_a_wrong_build_stops_and_says_how_to_regenerate(made_for, large_model, built_for, flags, message):
+    assembly = generated(251, made_for, functions=("add",), large_model=large_model).assembly
+    command = [*clang(built_for), *flags, "-x", "assembler-with-cpp", "-E", "-"]
+    done = subprocess.run(command, input=assembly, capture_output=True, text=True)
+    assert bool(done.returncode) == bool(message)
+    if message:
+        assert message in done.stderr
+        assert "fieldgen generate" in done.stderr
