@@ -54,7 +54,7 @@ def built_ins(folder: str) -> tuple[BuiltIn, ...]:
     for file in resources.files("fieldgen_specs").joinpath(folder).iterdir():
         if file.name.endswith(".toml"):
             document = tomllib.loads(file.read_text(encoding="utf-8"))
-            aliases = tuple(document.pop("aliases", ()))
+            aliases = tuple(document.get("aliases", ()))
             found.append(BuiltIn(file.name.removesuffix(".toml"), document["description"], aliases, document))
     return tuple(sorted(found, key=lambda entry: entry.name))
 

@@ -91,6 +91,8 @@ class SpecFile(TomlTable):
     format: Literal[1] = 1
     name: Annotated[str, Field(min_length=1, max_length=100)] | None
     description: str = ""
+    # Only a built-in spec is found by these, but a copy of one must still load.
+    aliases: tuple[str, ...] = ()
     prime: Number
     curve: CurveTable | None = None
 

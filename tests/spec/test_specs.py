@@ -1,4 +1,5 @@
 import json
+from importlib import resources
 
 import pytest
 from cryptography.hazmat.primitives.asymmetric import ec
@@ -88,6 +89,11 @@ def test_bad_specs_are_refused(text, cause):
 @pytest.mark.parametrize("prime", [3, 251, 2**1024 - 105])
 def test_primes_up_to_the_limit(prime):
     assert (load_spec(prime).prime, load_spec(prime).default_prefix) == (prime, "fg")
+
+
+def test_a_copy_of_a_built_in_file_loads(load_text):
+    text = resources.files("fieldgen_specs").joinpath("curves/p256.toml").read_text()
+    assert load_text(text, "p256.toml") == load_spec("p256")
 
 
 def test_a_file_as_windows_saves_it(load_text):

@@ -68,6 +68,8 @@ def test_arduino_library_agrees_on_a_key(examples, tmp_path):
             "-tools",
             "/usr/bin",
         ),
+        # Debian 12's Arduino core uses a macro that its avr-gcc does not define in C++.
+        *("-prefs", "compiler.cpp.extra_flags=-DDECIMAL_DIG=__DECIMAL_DIG__"),
         library / "examples" / "KeyExchange" / "KeyExchange.ino",
     )
     alice = X25519PrivateKey.from_private_bytes(b"Alice's secret, for a demo only\0")
