@@ -49,8 +49,14 @@ class Program:
         return self.image.symbols[symbol].address
 
     def fetch(self, address: int) -> Instruction:
+        """An undecodable instruction is blamed on itself, and a missing one on whatever led here."""
         if address not in self.decoded:
-            self.decoded[address] = self.family.decode(self._code_word, address)
+            self._code_word(address)
+            try:
+                self.decoded[address] = self.family.decode(self._code_word, address)
+            except Fault as fault:
+                fault.address = address
+                raise
         return self.decoded[address]
 
     @cached_property

@@ -5,16 +5,17 @@ from dataclasses import dataclass
 from functools import cached_property
 from io import BytesIO
 
-from elftools.common.exceptions import DWARFError, ELFError
+from elftools.common.exceptions import ELFError
 from elftools.construct import ConstructError
 from elftools.elf.constants import SH_FLAGS
 from elftools.elf.elffile import ELFFile
 from elftools.elf.sections import Section, SymbolTableSection
 
+from fieldgen_verify.binary.lines import line_table
 from fieldgen_verify.errors import BadInput
 
 # What pyelftools raises on a damaged file.
-DAMAGE = (ELFError, DWARFError, ConstructError, ValueError, OverflowError, AssertionError, KeyError)
+DAMAGE = (ELFError, ConstructError, ValueError, OverflowError, AssertionError, KeyError)
 
 
 @dataclass(frozen=True, order=True)
@@ -60,24 +61,13 @@ class Image:
         return self._extents[index] if index >= 0 and address < self._extents[index].end else None
 
     def line(self, address: int) -> int | None:
-        """The source line of an instruction, if the file has line numbers for it."""
-        return next((line for start, end, line in self._lines if start <= address < end), None)
+        """The source line of an instruction, in a file that the checker linked."""
+        index = bisect_right(self._lines, (address + 1,)) - 1
+        return self._lines[index][1] if index >= 0 else None
 
     @cached_property
-    def _lines(self) -> list[tuple[int, int, int]]:
-        spans: list[tuple[int, int, int]] = []
-        try:
-            dwarf = ELFFile(BytesIO(self.elf)).get_dwarf_info(follow_links=False)
-            for unit in dwarf.iter_CUs() if dwarf.has_debug_info else ():
-                table = dwarf.line_program_for_CU(unit)
-                rows = [entry.state for entry in table.get_entries() if entry.state] if table else []
-                pairs = zip(rows, rows[1:], strict=False)
-                spans += [
-                    (row.address, after.address, row.line) for row, after in pairs if not row.end_sequence
-                ]
-        except DAMAGE:
-            return []
-        return spans
+    def _lines(self) -> list[tuple[int, int]]:
+        return sorted(line_table(self.elf, self._starts))
 
 
 def _require_executable(file: ELFFile, machine: str, length: int) -> None:

@@ -22,7 +22,7 @@ def assemble_and_link(source: str, flags: Sequence[str], origin: int) -> bytes:
     with tempfile.TemporaryDirectory(prefix="fieldgen-") as name:
         folder = Path(name)
         (folder / SOURCE_NAME).write_text(source, encoding="utf-8")
-        _zig(folder, "assemble", "clang", *flags, "-g", "-c", SOURCE_NAME, "-o", "source.o")
+        _zig(folder, "assemble", "clang", *flags, "-gdwarf-4", "-c", SOURCE_NAME, "-o", "source.o")
         (folder / "link.ld").write_text(_linker_script(folder / "source.o", origin), encoding="utf-8")
         _zig(folder, "link", "ld.lld", "-T", "link.ld", "-e", str(origin), "source.o", "-o", "linked.elf")
         return (folder / "linked.elf").read_bytes()
@@ -36,7 +36,7 @@ def _linker_script(object_file: Path, origin: int) -> str:
             if section["sh_flags"] & (SH_FLAGS.SHF_ALLOC | SH_FLAGS.SHF_WRITE) == SH_FLAGS.SHF_ALLOC
         ]
     # Tables come first, as in avr-libc's scripts, where LPM can reach them.
-    names.sort(key=lambda name: name.startswith(".text"))
+    names.sort(key=lambda name: ".text" in name)
     placed = "".join(f'*("{name}") . += {GAP};\n' for name in names)
     return f"SECTIONS {{ .text {origin:#x} : {{\n{placed}}} }}\n"
 

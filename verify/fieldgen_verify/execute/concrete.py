@@ -1,10 +1,22 @@
 """Calling a function on numbers."""
 
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from random import Random
 
-from fieldgen_verify.execute.machine import EXIT, Machine
+from fieldgen_verify.execute.machine import Machine
+from fieldgen_verify.isa.flags import Word
 from fieldgen_verify.program import Program
+
+
+class Table(bytes):
+    """An argument that the function reads from flash."""
+
+
+# A bytearray gets the function's writes. The same object given twice is one buffer.
+Argument = bytearray | bytes | int
+
+Engine = Callable[[Program, Callable[[int], Word]], Machine]
 
 
 @dataclass(frozen=True)
@@ -16,18 +28,25 @@ class Result:
     stack_bytes: int
 
 
-def call(program: Program, symbol: str, *arguments: bytearray | bytes | int, public: bool = True) -> Result:
-    machine = Machine(program, Random(0).getrandbits)
-    places = {id(a): machine.allocate(len(a)) for a in arguments if not isinstance(a, int)}
-    for argument in arguments:
-        if not isinstance(argument, int):
-            machine.write(places[id(argument)], argument, 1)
+def call(
+    program: Program, symbol: str, *arguments: Argument, public: bool = True, engine: Engine = Machine
+) -> Result:
+    """Run one function, with junk in every register that is not an argument."""
+    machine = engine(program, Random(0).getrandbits)
+    places = _place(machine, arguments)
     machine.enter(symbol, [a if isinstance(a, int) else places[id(a)] for a in arguments], public)
-    entry = lowest = machine.r[program.family.sp]
-    while machine.pc != EXIT:
-        machine.step()
-        lowest = min(lowest, machine.r[program.family.sp])
+    machine.lowest_sp = entry = machine.r[program.family.sp]
+    machine.run()
     for argument in arguments:
         if isinstance(argument, bytearray):
             argument[:] = machine.read(places[id(argument)], len(argument), 1)
-    return Result(machine.returned, machine.cycles, entry - lowest)
+    return Result(machine.returned, machine.cycles, entry - machine.lowest_sp)
+
+
+def _place(machine: Machine, arguments: Sequence[Argument]) -> dict[int, Word]:
+    places = {}
+    for buffer in arguments:
+        if not isinstance(buffer, int) and id(buffer) not in places:
+            places[id(buffer)] = machine.allocate(len(buffer), in_flash=isinstance(buffer, Table))
+            machine.write(places[id(buffer)], buffer, 1)
+    return places

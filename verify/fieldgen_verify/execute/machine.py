@@ -4,22 +4,17 @@ from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 
 from fieldgen_verify.errors import Fault
+from fieldgen_verify.execute.memory import CellMemory, Memory
 from fieldgen_verify.isa.cpu import Cpu, Instruction, Key
 from fieldgen_verify.isa.flags import Word
 from fieldgen_verify.isa.msp430.multiplier import UNDEFINED, Multiplier
 from fieldgen_verify.program import Program
 
-# The outermost call returns here. No code is linked this low.
+# The outermost call returns here. No function starts this low: every family has vectors or ports there.
 EXIT = 2
 
-# Added to an AVR flash address, to keep it apart from data addresses.
-FLASH = 1 << 32
-
 # Code that runs for longer is taken not to stop.
-CYCLE_LIMIT = 1 << 33
-
-# A value with the address and size at which it was stored. Each of its bytes holds the same cell.
-Cell = tuple[Word, int, int]
+CYCLE_LIMIT = 1 << 31
 
 
 @dataclass(frozen=True)
@@ -27,6 +22,13 @@ class Limb:
     """An argument of which only the lowest limb is given. The rest of the C int is unknown."""
 
     value: Word
+
+
+@dataclass(frozen=True)
+class TablePointer:
+    """An argument that points into flash."""
+
+    address: Word
 
 
 class Machine(Cpu):
@@ -39,36 +41,46 @@ class Machine(Cpu):
         self.r: dict[Key, Word] = {key: unknown(bits) for key, bits in family.junk.items()}
         self.r |= {**family.fixed, **family.modes, **UNDEFINED, family.sp: program.ram.stop - 16}
         self.statuses = {}
-        self.cells: dict[int, Cell | None] = {}
-        self.multiplier = (
-            None if program.target.multiplier.kind == "instruction" else Multiplier(program.target)
-        )
+        self.memory: Memory = CellMemory()
+        has_peripheral = program.target.multiplier.kind != "instruction"
+        self.multiplier = Multiplier(program.target) if has_peripheral else None
+        self.peripherals = self.multiplier.addresses if self.multiplier else range(0)
+        # Every instruction that has run.
+        self.code: dict[int, Instruction] = {}
+        self.instruction = Instruction(EXIT, EXIT, "", lambda cpu: None, (), 0)
         self.pc = EXIT
         self.cycles = 0
         self.cycle_limit = CYCLE_LIMIT
-        self._replaced: dict[int, Instruction] = {}
-        self._free = {False: program.ram.start, True: 0x10000}
+        self.lowest_sp = program.ram.stop
+        self._free = program.ram.start
+        # Tables given as arguments lie in an AVR's flash from here up, over whatever the program has there.
+        self._tables = CellMemory()
+        self._tables_start = 1 << min(family.table_bits, 18)
 
-    def allocate(self, size: int, in_flash: bool = False) -> int:
+    def allocate(self, size: int, in_flash: bool = False) -> Word:
         """The address of a new aligned buffer, for `write` and `read`, or as an argument."""
         room = (size + 15) & ~7
         if in_flash and self.family.separate_flash:
-            self._free[True] -= room
-            return FLASH + self._free[True]
-        self._free[False] += room
-        return self._free[False] - room
+            self._tables_start -= room
+            return TablePointer(self._tables_start)
+        self._free += room
+        return self._free - room
 
-    def write(self, address: int, values: Sequence[Word], size: int) -> None:
+    def write(self, address: Word, values: Sequence[Word], size: int) -> None:
         """Fill memory with values of `size` bytes each."""
+        memory = self.memory
+        if isinstance(address, TablePointer):
+            memory, address = self._tables, address.address
         for index, value in enumerate(values):
-            self._put(address + index * size, size, value)
+            memory.put(address + index * size, size, value)
 
     def read(self, address: int, count: int, size: int) -> list[Word]:
-        return [self._get(address + index * size, size) for index in range(count)]
+        return [self.memory.get(address + index * size, size) for index in range(count)]
 
-    def argument(self, index: int) -> Word:
+    def argument(self, index: int, is_table: bool = False) -> Word:
         """An argument as a pointer or C int, when the machine is at a function's entry."""
-        return self.family.read_pointer(self, self.family.arguments[index])
+        read = self.family.read_table_pointer if is_table else self.family.read_pointer
+        return read(self, self.family.arguments[index])
 
     @property
     def returned(self) -> Word:
@@ -77,55 +89,60 @@ class Machine(Cpu):
     def replace(self, symbol: str, action: Callable[[], Word | None], public: bool = False) -> None:
         """Have `action` stand in for a function, however it is reached, and give its result or None.
 
-        Whatever the function need not preserve is unknown afterwards, and so is the stack below SP.
+        The registers that the function need not preserve are unknown afterwards.
         """
+        family = self.family
+        kept = {*family.reserved, *(family.preserved if public else ())}
 
         def stand_in(_: Cpu) -> None:
             result = action()
-            family = self.family
             family.take_return(self, public)
-            kept = {*family.reserved, *(family.preserved if public else ())}
             self.r.update({key: self.unknown(bits) for key, bits in family.junk.items() if key not in kept})
             self.r.update({**family.fixed, **UNDEFINED})
             if result is not None:
                 family.write_pointer(self, family.result, result)
 
         address = self.program.address(symbol)
-        self._replaced[address] = Instruction(address, address, symbol, stand_in, (), 0)
+        self.code[address] = Instruction(address, address, symbol, stand_in, (), 0)
 
     def enter(self, symbol: str, arguments: Sequence[Word], public: bool = True, caller: Word = EXIT) -> None:
         """Make a call, and stop before its first instruction. `public` is false for a kernel."""
         for register, argument in zip(self.family.arguments, arguments, strict=False):
             if isinstance(argument, Limb):
                 self.r[register] = argument.value
+            elif isinstance(argument, TablePointer):
+                self.family.write_table_pointer(self, register, argument.address)
             else:
-                in_flash = isinstance(argument, int) and argument >= FLASH
-                self.family.write_pointer(self, register, argument - FLASH if in_flash else argument)
+                self.family.write_pointer(self, register, argument)
         self.family.save_return(self, caller, public)
         self.pc = self.program.address(symbol)
 
     def invoke(self, symbol: str, arguments: Sequence[Word], public: bool = True) -> None:
         self.enter(symbol, arguments, public)
-        self.run_until(EXIT)
+        self.run()
 
-    def run_until(self, stop: int) -> None:
-        while self.pc != stop and self.pc != EXIT:
+    def run(self) -> None:
+        while self.pc != EXIT:
             self.step()
 
     def step(self) -> None:
-        address = self.pc
         try:
-            self.instruction = instruction = self._replaced.get(address) or self.program.fetch(address)
+            self.instruction = instruction = self.code.get(self.pc) or self._first_visit(self.pc)
             self.pc = instruction.end
             instruction.meaning(self, *instruction.operands)
         except Fault as fault:
-            if fault.address is None:
-                fault.address = address if fault.check != "control flow" else self._last_address(address)
-            raise
+            raise self.located(fault) from None
         self.cycles += instruction.cycles
 
-    def _last_address(self, otherwise: int) -> int:
-        return self.instruction.address if hasattr(self, "instruction") else otherwise
+    def located(self, fault: Fault) -> Fault:
+        """The fault, blamed on the latest instruction unless it already names one."""
+        if fault.address is None and self.instruction.address != EXIT:
+            fault.address = self.instruction.address
+        return fault
+
+    def _first_visit(self, address: int) -> Instruction:
+        self.code[address] = self.program.fetch(address)
+        return self.code[address]
 
     def fetch(self, address: int) -> Instruction:
         return self.program.fetch(address)
@@ -140,72 +157,59 @@ class Machine(Cpu):
 
     def load(self, address: Word, size: int, delay: int = 0) -> Word:
         place = self.known(address, "an address")
-        if self.multiplier and place in self.multiplier.addresses:
+        if self.multiplier and place in self.peripherals:
             return self.multiplier.read(self.r, place, size, self.cycles + delay)
-        return self._get(aligned(place, size), size)
+        require_aligned(place, size)
+        if place in self.program.ram:
+            return self.memory.get(place, size)
+        if self.family.separate_flash:
+            raise Fault("memory bounds", f"a read of data address {place:#x}, outside arguments and stack")
+        return self.constant(place, size)
 
     def load_flash(self, address: Word) -> Word:
-        return self._get(FLASH + self.known(address, "an address"), 1)
+        place = self.known(address, "an address")
+        cell = self._tables.cells.get(place)
+        return self._tables.get(place, 1) if cell else self.constant(place, 1)
+
+    def constant(self, address: int, size: int) -> int:
+        value = self.program.image.read(address, size)
+        if value is None:
+            raise Fault("memory bounds", f"a read of {address:#x}, outside arguments, stack and tables")
+        return value
 
     def store(self, address: Word, size: int, value: Word) -> None:
         place = self.known(address, "an address")
-        if self.multiplier and place in self.multiplier.addresses:
+        if self.multiplier and place in self.peripherals:
             self.multiplier.write(self.r, place, size, value, self.cycles + self.instruction.cycles)
         elif place in self.program.ram:
-            self._put(aligned(place, size), size, value)
+            require_aligned(place, size)
+            self.memory.put(place, size, value)
         else:
-            raise Fault("memory bounds", f"a write to {place:#x}, which is not in RAM")
+            raise Fault("memory bounds", f"a write to {place:#x}, outside the outputs and the stack")
 
-    def set_sp(self, value: Word) -> None:
-        self.r[self.family.sp] = value
+    def set_sp(self, value: Word, transient: bool = False) -> None:
+        self.r[self.family.sp] = top = self.known(value, "the stack pointer")
+        if top < self.lowest_sp and not transient:
+            self.lowest_sp = top
+
+    def require_near(self, upper_bits: Word) -> None:
+        if upper_bits != 0:
+            raise Fault("memory bounds", "an address is taken from a register that holds no 16-bit pointer")
 
     def jump(self, target: Word) -> None:
-        if self.cycles > self.cycle_limit:
-            raise Fault("termination", f"the function is still running after {self.cycle_limit:,} cycles")
+        self.require_progress()
         self.pc = self.known(target, "a jump's target")
+
+    def require_progress(self) -> None:
+        if self.cycles > self.cycle_limit:
+            raise Fault("termination", f"the function has not returned after {self.cycles:,} cycles")
 
     def branch(self, condition: Word, target: int, extra_cycles: int) -> None:
         if self.known(condition, "a branch or skip"):
             self.cycles += extra_cycles
             self.jump(target)
 
-    def _put(self, address: int, size: int, value: Word) -> None:
-        cell = (value, address, size)
-        for byte in range(address, address + size):
-            self.cells[byte] = cell
 
-    def _cell(self, address: int) -> Cell:
-        if cell := self.cells.get(address):
-            return cell
-        in_flash = address >= FLASH or not self.family.separate_flash
-        byte = self.program.image.read(address % FLASH, 1) if in_flash else None
-        if byte is None:
-            raise Fault("uninitialised memory", "a read of memory that holds no input, table or stored value")
-        return byte, address, 1
-
-    def _get(self, address: int, size: int) -> Word:
-        """Values read as they were stored come back whole. Others are cut and joined."""
-        parts = []
-        position, end = address, address + size
-        while position < end:
-            value, start, width = cell = self._cell(position)
-            count = 1
-            while position + count < min(end, start + width) and self._cell(position + count) == cell:
-                count += 1
-            if position > start:
-                value = value >> 8 * (position - start)
-            if position + count < start + width:
-                value = value & ((1 << 8 * count) - 1)
-            if count == size:
-                return value
-            parts.append(value << 8 * (position - address) if position > address else value)
-            position += count
-        return sum(parts[1:], parts[0])
-
-
-def aligned(address: int, size: int) -> int:
+def require_aligned(address: int, size: int) -> None:
     if address % size:
-        raise Fault(
-            "misaligned access", f"a {size}-byte access to an address that is not a multiple of {size}"
-        )
-    return address
+        raise Fault("misaligned access", f"a {size}-byte access at an address that is no multiple of {size}")

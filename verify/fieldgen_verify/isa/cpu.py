@@ -51,7 +51,12 @@ class Cpu(ABC):
     def store(self, address: Word, size: int, value: Word) -> None: ...
 
     @abstractmethod
-    def set_sp(self, value: Word) -> None: ...
+    def set_sp(self, value: Word, transient: bool = False) -> None:
+        """`transient` marks the first half of a move in two steps, which says nothing of the stack's depth."""
+
+    @abstractmethod
+    def require_near(self, upper_bits: Word) -> None:
+        """Bits 16 to 19 of an MSP430X address must be zero."""
 
     @abstractmethod
     def jump(self, target: Word) -> None: ...
@@ -63,17 +68,12 @@ class Cpu(ABC):
         """Jump, once the return address has been saved."""
         self.jump(target)
 
-    def set_interrupts(self, enabled: Word) -> None:
-        self.r["I"] = enabled
-
     def flag(self, name: str) -> Word:
         return resolve(name, self.r[name])
 
     def set_flag(self, name: str, value: Word) -> None:
-        if name == "I":
-            self.set_interrupts(value)
-        else:
-            self.r[name] = value
+        """Write a flag by name, as status-register instructions do. Interrupts change in no other way."""
+        self.r[name] = value
 
     def read_status(self, layout: StatusLayout) -> Word:
         flags = {name: self.flag(name) for name in layout}

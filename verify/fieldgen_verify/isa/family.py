@@ -66,6 +66,17 @@ class Family(ABC):
     def write_pointer(self, cpu: Cpu, register: int, value: Word) -> None:
         cpu.r[register] = value
 
+    @property
+    def table_bits(self) -> int:
+        """The width of a pointer to a table. Bits above 16 travel in the AVR's RAMPZ."""
+        return self.pointer_bits
+
+    def write_table_pointer(self, cpu: Cpu, register: int, value: Word) -> None:
+        self.write_pointer(cpu, register, value)
+
+    def read_table_pointer(self, cpu: Cpu, register: int) -> Word:
+        return self.read_pointer(cpu, register)
+
     def read_pointer(self, cpu: Cpu, register: int) -> Word:
         """The pointer or C int that starts in a register."""
         return cpu.r[register]

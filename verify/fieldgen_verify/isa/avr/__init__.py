@@ -52,5 +52,17 @@ class Avr(Family):
     def write_pointer(self, cpu: Cpu, register: int, value: Word) -> None:
         meaning.write_pair(cpu, register, value)
 
+    @property
+    def table_bits(self) -> int:
+        return 16 if self.target.cpu == "avr5" else 24
+
+    def write_table_pointer(self, cpu: Cpu, register: int, value: Word) -> None:
+        meaning.write_pair(cpu, register, value & 0xFFFF)
+        if self.table_bits > 16:
+            cpu.r["RAMPZ"] = value >> 16
+
+    def read_table_pointer(self, cpu: Cpu, register: int) -> Word:
+        return meaning.read_pair(cpu, register) + (cpu.r["RAMPZ"] << 16 if self.table_bits > 16 else 0)
+
     def read_pointer(self, cpu: Cpu, register: int) -> Word:
         return meaning.read_pair(cpu, register)

@@ -173,14 +173,22 @@ def _in(m: Cpu, d: int, port: int) -> None:
         raise unmodelled(f"I/O port {port:#x}")
 
 
+def _written_next(m: Cpu, port: int) -> bool:
+    """Whether the next instruction writes this port, not counting one that restores SREG."""
+    following = m.fetch(m.instruction.end)
+    if following.mnemonic == "out" and following.operands[0] == SREG:
+        following = m.fetch(following.end)
+    return following.mnemonic == "out" and following.operands[0] == port
+
+
 def _out(m: Cpu, port: int, s: int) -> None:
     value = m.r[s]
     if port == SREG:
         m.write_status(STATUS, value)
     elif port == SPL:
-        m.set_sp(((m.r["SP"] >> 8) << 8) + value)
+        m.set_sp(((m.r["SP"] >> 8) << 8) + value, transient=_written_next(m, SPH))
     elif port == SPH:
-        m.set_sp((value << 8) + (m.r["SP"] & 0xFF))
+        m.set_sp((value << 8) + (m.r["SP"] & 0xFF), transient=_written_next(m, SPL))
     elif port == RAMPZ:
         m.r["RAMPZ"] = value
     else:

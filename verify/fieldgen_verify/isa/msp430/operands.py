@@ -58,8 +58,9 @@ def _address(m: Cpu, operand: Operand) -> Word:
     mode, register, value = operand
     if mode is Mode.ABSOLUTE:
         return value
-    address = (m.r[register] + value) & MASK if value else m.r[register]
-    return address if register == SP else address + (m.r[UPPER + register] << 16)
+    if register != SP:
+        m.require_near(m.r[UPPER + register])
+    return (m.r[register] + value) & MASK if value else m.r[register]
 
 
 def read(m: Cpu, operand: Operand, size: int) -> Word:

@@ -23,6 +23,7 @@ class Thumb(Family):
         **{"sb": 9, "sl": 10, "fp": 11, "ip": 12, "lr": LR},
     }
     junk: ClassVar[Mapping[Key, int]] = {**{n: 32 for n in (*range(13), LR)}, **dict.fromkeys("NZCV", 1)}
+    modes: ClassVar[Mapping[Key, int]] = {"PRIMASK": 0}
 
     def assembler_flags(self) -> list[str]:
         return ["--target=thumbv6m-none-eabi", f"-mcpu={self.target.cpu}"]

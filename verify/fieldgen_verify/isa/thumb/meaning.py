@@ -10,6 +10,7 @@ from fieldgen_verify.isa.flags import Word, resolve
 SP, LR, PC = 13, 14, 15
 MASK = 0xFFFFFFFF
 APSR = {"V": (28, 1), "C": (29, 1), "Z": (30, 1), "N": (31, 1)}
+SPECIAL = {"apsr": APSR, "primask": {"PRIMASK": (0, 1)}}
 
 # Shifts by a constant of at least 1. Each gives the result and the rule for the carry.
 Shift = Callable[[Word, int], tuple[Word, Word]]
@@ -182,17 +183,6 @@ def _branch(m: Cpu, code: int, offset: int, extra_cycles: int) -> None:
     m.branch(1 - holds if code & 1 else holds, _read(m, PC) + offset, extra_cycles)
 
 
-def _mrs(m: Cpu, d: int, special: str) -> None:
-    m.r[d] = m.read_status(APSR) if special == "apsr" else 1 - m.flag("I")
-
-
-def _msr(m: Cpu, s: int, special: str) -> None:
-    if special == "apsr":
-        m.write_status(APSR, m.r[s])
-    else:
-        m.set_interrupts(1 - (m.r[s] & 1))
-
-
 MEANINGS: dict[str, Callable[..., None]] = {
     "nop": lambda m: None,
     "mov": lambda m, d, s: _write(m, d, _read(m, s)),
@@ -254,8 +244,8 @@ MEANINGS: dict[str, Callable[..., None]] = {
     "bx": lambda m, s: m.jump(exchange(m.r[s])),
     "bl": lambda m, offset: _call(m, _read(m, PC) + offset),
     "blx": lambda m, s: _call(m, exchange(m.r[s])),
-    "cpsie": lambda m: m.set_interrupts(1),
-    "cpsid": lambda m: m.set_interrupts(0),
-    "mrs": _mrs,
-    "msr": _msr,
+    "cpsie": lambda m: m.set_flag("PRIMASK", 0),
+    "cpsid": lambda m: m.set_flag("PRIMASK", 1),
+    "mrs": lambda m, d, special: _write(m, d, m.read_status(SPECIAL[special])),
+    "msr": lambda m, s, special: m.write_status(SPECIAL[special], m.r[s]),
 }

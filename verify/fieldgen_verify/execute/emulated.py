@@ -1,0 +1,55 @@
+"""Cortex-M0 execution in unicorn, which shares nothing with the checker's own semantics."""
+
+from collections.abc import Callable
+
+from unicorn import UC_ARCH_ARM, UC_MODE_THUMB, Uc, UcError, arm_const
+
+from fieldgen_verify.errors import Fault
+from fieldgen_verify.execute.machine import EXIT, Machine
+from fieldgen_verify.execute.memory import ByteMemory
+from fieldgen_verify.isa.flags import Word
+from fieldgen_verify.program import Program
+
+PAGE = 0x1000
+REGISTERS = [getattr(arm_const, f"UC_ARM_REG_R{n}") for n in range(15)]
+
+
+def cortex_m0() -> Uc:
+    # With UC_MODE_MCLASS, unicorn would ignore the model and accept ARMv7-M instructions.
+    emulator = Uc(UC_ARCH_ARM, UC_MODE_THUMB)
+    emulator.ctl_set_cpu_model(arm_const.UC_CPU_ARM_CORTEX_M0)
+    return emulator
+
+
+class EmulatedMachine(Machine):
+    """Gives results only: it counts neither cycles nor stack. The function must be known to return."""
+
+    def __init__(self, program: Program, unknown: Callable[[int], Word]) -> None:
+        super().__init__(program, unknown)
+        self.memory = self._bytes = ByteMemory(program.ram)
+
+    def run(self) -> None:
+        emulator, ram = cortex_m0(), self._bytes
+        contents = {EXIT: b"\0\0", ram.start: bytes(ram.data), **self.program.image.sections}
+        _map(emulator, contents)
+        for number, register in enumerate(REGISTERS):
+            emulator.reg_write(register, self.r[number])
+        try:
+            emulator.emu_start(self.pc | 1, EXIT)
+        except UcError as error:
+            address = emulator.reg_read(arm_const.UC_ARM_REG_PC)
+            raise Fault("execution", f"unicorn stopped: {error}", address) from None
+        self.r.update({number: emulator.reg_read(register) for number, register in enumerate(REGISTERS)})
+        ram.data[:] = emulator.mem_read(ram.start, len(ram.data))
+        self.pc = EXIT
+
+
+def _map(emulator: Uc, contents: dict[int, bytes]) -> None:
+    mapped = 0
+    for start, data in sorted(contents.items()):
+        first, end = max(mapped, start & -PAGE), (start + len(data) + PAGE - 1) & -PAGE
+        if end > first:
+            emulator.mem_map(first, end - first)
+            mapped = end
+    for start, data in contents.items():
+        emulator.mem_write(start, data)

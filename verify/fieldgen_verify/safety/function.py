@@ -1,0 +1,104 @@
+"""The safety check of one function: its entry state, one run, and the state that it must leave."""
+
+from collections.abc import Collection
+from dataclasses import dataclass
+
+from fieldgen_verify.errors import Fault
+from fieldgen_verify.execute.machine import Limb, TablePointer
+from fieldgen_verify.isa.cpu import Key
+from fieldgen_verify.isa.flags import Word
+from fieldgen_verify.isa.msp430.operands import UPPER
+from fieldgen_verify.program import Program
+from fieldgen_verify.proof.contracts import Contract, Parameter
+from fieldgen_verify.safety.monitor import Monitor
+from fieldgen_verify.safety.pointers import Region
+from fieldgen_verify.safety.taint import SECRET, is_junk
+
+
+@dataclass(frozen=True)
+class Cost:
+    """`symbols` are the functions and tables that the run used."""
+
+    cycles: int
+    code_bytes: int
+    stack_bytes: int
+    symbols: frozenset[str]
+
+
+def check_safety(
+    program: Program,
+    symbol: str,
+    contract: Contract,
+    *,
+    public: bool = True,
+    public_entries: Collection[int] = (),
+    cycle_limit: int = 1 << 22,
+) -> Cost:
+    """The function's exact cost, or a Fault. Repeated calls hardly count towards `cycle_limit`."""
+    monitor = Monitor(program, public, public_entries)
+    monitor.cycle_limit = cycle_limit
+    regions = {p: _region(program, p) for p in contract.parameters if p.is_pointer}
+    arguments = [_argument(monitor, p, regions.get(p)) for p in contract.parameters]
+    monitor.enter(symbol, arguments, public, monitor.caller)
+    entry_top = monitor.lowest_sp
+    monitor.run()
+    try:
+        _check_registers(monitor, public)
+        for region in regions.values():
+            _check_output(monitor, region)
+        if contract.returns_int and is_junk(monitor.returned):
+            raise Fault("undefined value", "the returned value depends on an unset register or an address")
+    except Fault as fault:
+        raise monitor.located(fault) from None
+    used = {owner for a in (*monitor.code, *monitor.tables_read) if (owner := program.image.owner(a))}
+    names = frozenset(owner.name for owner in used)
+    return Cost(monitor.cycles, sum(owner.size for owner in used), entry_top - monitor.lowest_sp, names)
+
+
+def _region(program: Program, parameter: Parameter) -> Region:
+    family, is_table = program.family, parameter.kind == "table"
+    return Region(
+        f"`{parameter.name}`",
+        parameter.size,
+        alignment=1 if parameter.kind in ("bytes", "bytes_be") else family.word_bytes,
+        bits=family.table_bits if is_table else family.pointer_bits,
+        writable=parameter.access != "in",
+        in_flash=is_table and family.separate_flash,
+    )
+
+
+def _argument(monitor: Monitor, parameter: Parameter, region: Region | None) -> Word:
+    if region is None:
+        # Only the lowest limb may count. That only its lowest bit does is part of the proof.
+        return SECRET if parameter.kind == "bit" else Limb(SECRET)
+    address = monitor.add_region(region, secret=parameter.access != "out")
+    return TablePointer(address) if parameter.kind == "table" else address
+
+
+def _check_registers(monitor: Monitor, public: bool) -> None:
+    family = monitor.family
+    if monitor.top != 0:
+        raise Fault("stack pointer", "SP is not back where it was before the call")
+    for key in family.preserved if public else ():
+        if monitor.r[key] is not monitor.at_entry[key]:
+            raise Fault("preserved register", f"{_register_name(monitor, key)} is not restored")
+    for key, value in family.fixed.items():
+        if monitor.r[key] != value:
+            raise Fault("zero register", f"r{key} is not {value} at the return")
+    for key in family.modes:
+        if monitor.r[key] is not monitor.at_entry[key]:
+            raise Fault("interrupt state", "interrupts are left off, whether or not they were on")
+
+
+def _register_name(monitor: Monitor, key: Key) -> str:
+    is_upper = monitor.program.target.family == "msp430" and int(key) >= UPPER
+    return f"the upper 4 bits of r{int(key) - UPPER}" if is_upper else f"r{key}"
+
+
+def _check_output(monitor: Monitor, region: Region) -> None:
+    for offset, value in enumerate(monitor.contents(region)):
+        if value is None:
+            raise Fault("unwritten output", f"byte {offset} of {region.name} is never written")
+        if is_junk(value):
+            what = f"byte {offset} of {region.name}"
+            raise Fault("undefined value", f"{what} depends on an unset register or flag, or on an address")

@@ -1,0 +1,152 @@
+"""Addresses as exact functions of where each argument and the stack lie.
+
+A check at one address would miss a lost carry in pointer arithmetic that only another address produces.
+So a pointer is an integer combination of unknowns: each region's base, and quotients by powers of two.
+Splitting an AVR pointer into bytes, adding with carry and joining it again cancels every quotient but
+the one that wraps round the address space. Anything that is not linear gives junk.
+"""
+
+from collections.abc import Iterable
+from dataclasses import dataclass, field
+from itertools import count
+
+from fieldgen_verify.isa.flags import Word
+from fieldgen_verify.safety.taint import JUNK
+
+
+@dataclass(frozen=True, eq=False)
+class Region:
+    """Memory at an unknown multiple of `alignment`, in an address space of `bits` bits."""
+
+    name: str
+    size: int
+    alignment: int
+    bits: int
+    writable: bool = False
+    in_flash: bool = False
+
+
+@dataclass(frozen=True, eq=False)
+class Unknown:
+    """An integer in low .. high. If it has a region, it is that region's address over its alignment."""
+
+    low: int
+    high: int
+    region: Region | None = None
+    order: int = field(default_factory=count().__next__)
+
+
+Terms = tuple[tuple[Unknown, int], ...]
+
+
+class Placement:
+    """Makes pointers. Equal ones are one object, so that they compare and hash quickly."""
+
+    def __init__(self) -> None:
+        self._pointers: dict[tuple[Terms, int], Pointer] = {}
+        self._quotients: dict[tuple[Terms, int, int], Unknown] = {}
+
+    def base(self, region: Region) -> Word:
+        """C never puts an object at 0, and the address just past one does not wrap."""
+        highest = ((1 << region.bits) - 1 - region.size) // region.alignment
+        return self.combine([(Unknown(1, highest, region), region.alignment)], 0)
+
+    def combine(self, terms: Iterable[tuple[Unknown, int]], constant: int) -> Word:
+        sums: dict[Unknown, int] = {}
+        for unknown, factor in terms:
+            sums[unknown] = sums.get(unknown, 0) + factor
+        kept = tuple(sorted((term for term in sums.items() if term[1]), key=lambda term: term[0].order))
+        if not kept:
+            return constant
+        if (kept, constant) not in self._pointers:
+            self._pointers[kept, constant] = Pointer(self, kept, constant)
+        return self._pointers[kept, constant]
+
+    def quotient(self, terms: Terms, constant: int, bits: int) -> Word:
+        """The floor of (terms + constant) / 2^bits."""
+        divisor = 1 << bits
+        whole = [(unknown, factor >> bits) for unknown, factor in terms if factor % divisor == 0]
+        rest = tuple(term for term in terms if term[1] % divisor)
+        carried, remainder = divmod(constant, divisor)
+        low, high = (bound >> bits for bound in _bounds(rest, remainder))
+        if low == high:
+            return self.combine(whole, carried + low)
+        unknown = self._quotients.setdefault((rest, remainder, bits), Unknown(low, high))
+        return self.combine([*whole, (unknown, 1)], carried)
+
+
+class Pointer:
+    def __init__(self, placement: Placement, terms: Terms, constant: int) -> None:
+        self._placement = placement
+        self._terms = terms
+        self._constant = constant
+        self._results: dict[tuple[str, Word], Word] = {}
+        self.place = self._locate()
+
+    def _locate(self) -> tuple[Region, int] | None:
+        """The region and the offset in it, if this is one wherever the region lies."""
+        for unknown, factor in self._terms:
+            if (region := unknown.region) and factor == region.alignment:
+                space = 1 << region.bits
+                if all(other is unknown or multiple % space == 0 for other, multiple in self._terms):
+                    return region, (self._constant + space // 2) % space - space // 2
+        return None
+
+    def __add__(self, other: Word) -> Word:
+        if ("+", other) not in self._results:
+            if type(other) is int:
+                result = self._placement.combine(self._terms, self._constant + other)
+            elif type(other) is Pointer:
+                result = self._placement.combine(self._terms + other._terms, self._constant + other._constant)
+            else:
+                result = JUNK
+            self._results["+", other] = result
+        return self._results["+", other]
+
+    def __mul__(self, other: Word) -> Word:
+        if type(other) is not int:
+            return JUNK
+        if ("*", other) not in self._results:
+            scaled = [(unknown, factor * other) for unknown, factor in self._terms]
+            self._results["*", other] = self._placement.combine(scaled, self._constant * other)
+        return self._results["*", other]
+
+    def __rshift__(self, bits: int) -> Word:
+        if (">>", bits) not in self._results:
+            self._results[">>", bits] = self._placement.quotient(self._terms, self._constant, bits)
+        return self._results[">>", bits]
+
+    def __and__(self, mask: Word) -> Word:
+        """Exact for a mask that is one run of ones."""
+        if ("&", mask) not in self._results:
+            if type(mask) is not int or mask < 0 or (mask + (mask & -mask)) & mask:
+                return JUNK
+            start, end = max((mask & -mask).bit_length() - 1, 0), mask.bit_length()
+            self._results["&", mask] = ((self >> start) << start) - ((self >> end) << end)
+        return self._results["&", mask]
+
+    def __sub__(self, other: Word) -> Word:
+        return self + other * -1
+
+    def __rsub__(self, other: Word) -> Word:
+        return self * -1 + other
+
+    def __lshift__(self, bits: int) -> Word:
+        return self * (1 << bits)
+
+    def __xor__(self, other: Word) -> Word:
+        return JUNK
+
+    __radd__ = __add__
+    __rmul__ = __mul__
+    __rand__ = __and__
+    __rxor__ = __or__ = __ror__ = __xor__
+
+    def is_zero(self) -> Word:
+        low, high = _bounds(self._terms, self._constant)
+        return JUNK if low <= 0 <= high else 0
+
+
+def _bounds(terms: Terms, constant: int) -> tuple[int, int]:
+    ends = [sorted((factor * unknown.low, factor * unknown.high)) for unknown, factor in terms]
+    return constant + sum(low for low, _ in ends), constant + sum(high for _, high in ends)
