@@ -4,9 +4,24 @@ A value is a Python int or a `Node`. Nodes take Python's integer operators with 
 one description of an instruction runs on both. A graph lists its nodes in the order they were made.
 """
 
-from typing import Literal
+import operator as python
+from collections.abc import Callable, Iterable, Mapping
+from typing import Any, Literal
 
 Operator = Literal["input", "add", "sub", "mul", "shr", "and", "or", "xor", "zero"]
+
+# What each operator means on integers, and on arrays of them.
+MEANINGS: dict[Operator, Callable[[Any, Any], Any]] = {
+    "add": python.add,
+    "sub": python.sub,
+    "mul": python.mul,
+    "shr": python.rshift,
+    "and": python.and_,
+    "or": python.or_,
+    "xor": python.xor,
+    "zero": lambda value, _: 1 - (value != 0) - 0 * value,
+}
+_COMMUTATIVE = ("add", "mul", "and", "or", "xor")
 
 
 class Node:
@@ -21,6 +36,13 @@ class Node:
         self.index = len(graph.nodes)
         self.address = graph.address
         graph.nodes.append(self)
+
+    @property
+    def constant(self) -> int:
+        """The distance of a shift, or the limit of an input."""
+        last = self.operands[-1]
+        assert isinstance(last, int)
+        return last
 
     def __bool__(self) -> bool:
         raise TypeError("a symbolic value has no truth value")
@@ -75,11 +97,19 @@ class Graph:
 
     def input(self, bits: int) -> Node:
         """A fresh unknown in 0 .. 2^bits - 1."""
-        return Node(self, "input", (bits,))
+        return self.below(1 << bits)
+
+    def below(self, limit: int) -> Node:
+        """A fresh unknown in 0 .. limit - 1."""
+        return Node(self, "input", (limit,))
 
     def apply(self, operator: Operator, *operands: Value) -> Value:
         """The node for an operation. Identities that make it a constant or an operand are applied."""
         first, last = operands[0], operands[-1]
+        if isinstance(first, int) and isinstance(last, int):
+            return int(MEANINGS[operator](first, last))
+        if isinstance(first, int) and operator in _COMMUTATIVE:
+            return self.apply(operator, last, first)
         if len(operands) == 2:
             if first is last and operator in ("sub", "xor"):
                 return 0
@@ -91,3 +121,29 @@ class Graph:
         if key not in self._known:
             self._known[key] = Node(self, operator, operands)
         return self._known[key]
+
+    def substitute(self, values: Iterable[Value], replacements: Mapping[Node, Value]) -> list[Value]:
+        """The same computations with some nodes replaced."""
+        values = list(values)
+        images: dict[Value, Value] = {}
+        for node in cone(values, replacements):
+            if node in replacements or node.operator == "input":
+                images[node] = replacements.get(node, node)
+            else:
+                self.address = node.address
+                images[node] = self.apply(node.operator, *(images.get(each, each) for each in node.operands))
+        return [images.get(value, value) for value in values]
+
+
+def cone(values: Iterable[Value], stops: Iterable[Node] = ()) -> list[Node]:
+    """The nodes that `values` depend on, in the order they were made. It ends at `stops`."""
+    stops = set(stops)
+    found: set[Node] = set()
+    pending = list(values)
+    while pending:
+        value = pending.pop()
+        if isinstance(value, Node) and value not in found:
+            found.add(value)
+            if value not in stops:
+                pending.extend(value.operands)
+    return sorted(found, key=lambda node: node.index)

@@ -1,0 +1,169 @@
+"""AND, OR and XOR as polynomials. What has no such form becomes a free variable, which claims nothing."""
+
+from collections.abc import Callable, Iterator
+from typing import Literal
+
+from fieldgen_verify.proof.algebra import polynomial as poly
+from fieldgen_verify.proof.algebra.polynomial import Poly, PolyKey
+from fieldgen_verify.proof.algebra.splitting import Splitter
+from fieldgen_verify.proof.algebra.system import System
+from fieldgen_verify.proof.graph import MEANINGS
+
+Logic = Literal["and", "or", "xor"]
+
+
+def bit_fields(mask: int) -> Iterator[tuple[int, int]]:
+    """The start and end of each run of ones in a mask that is not negative."""
+    while mask:
+        start = (mask & -mask).bit_length() - 1
+        mask += 1 << start
+        end = (mask & -mask).bit_length() - 1
+        mask -= 1 << end
+        yield start, end
+
+
+class Bitwise:
+    def __init__(self, system: System, splitter: Splitter) -> None:
+        self._system = system
+        self._splitter = splitter
+        # Variables that are one of two values: variable -> (flag, value when clear, value when set).
+        self._choices: dict[int, tuple[int, Poly, Poly]] = {}
+        self._xor_operands: dict[int, tuple[Poly, Poly]] = {}
+        self._derived_flags: dict[PolyKey, Poly] = {}
+
+    def apply(self, logic: Logic, x: Poly, y: Poly, is_lost: Callable[[int], bool]) -> Poly:
+        """`is_lost` hints whether the bits of x from a position up go unread."""
+        if (mask := poly.as_constant(y)) is not None:
+            return self._with_constant(logic, x, mask, is_lost)
+        if (result := self._simplified(logic, x, y)) is not None:
+            return result
+        x, y = self._as_flag(x), self._as_flag(y)
+        flags = self._system.sole_flag(x), self._system.sole_flag(y)
+        if flags[0] is not None and flags[1] is not None and flags[0] != flags[1]:
+            return self._of_two_flags(logic, x, y, flags[0], flags[1])
+        for flag in (*flags, self._selector(x), self._selector(y)):
+            if flag is not None:
+                clear, set_ = (
+                    self._simplified(logic, self._when(x, flag, b), self._when(y, flag, b)) for b in (0, 1)
+                )
+                if clear is not None and set_ is not None:
+                    return self.choose(flag, clear, set_)
+        return self._unknown(logic, x, y)
+
+    def choose(self, flag: int, clear: Poly, set_: Poly) -> Poly:
+        system = self._system
+        value = system.choice(flag, clear, set_)
+        if poly.is_linear(value) and len(poly.variables(value)) <= 1:
+            return value
+        ends = (*system.interval(clear), *system.interval(set_))
+        named = system.define(value, min(0, *ends), max(ends))
+        if (number := poly.as_variable(named)) is not None:
+            self._choices[number] = (flag, clear, set_)
+        return named
+
+    def _selector(self, value: Poly) -> int | None:
+        number = poly.as_variable(value)
+        return self._choices[number][0] if number in self._choices else None
+
+    def _when(self, value: Poly, flag: int, bit: int) -> Poly:
+        number = poly.as_variable(value)
+        if number in self._choices and self._choices[number][0] == flag:
+            _, clear, set_ = self._choices[number]
+            value = set_ if bit else clear
+        return poly.assign(value, {flag: bit})
+
+    def _as_flag(self, value: Poly) -> Poly:
+        """A sum of carries that is used as one bit."""
+        if self._system.sole_flag(value) is None and all(map(self._system.is_flag, poly.variables(value))):
+            return self._splitter.as_flag(value) or value
+        return value
+
+    def _simplified(self, logic: Logic, x: Poly, y: Poly) -> Poly | None:
+        if x == y:
+            return {} if logic == "xor" else x
+        for one, other in ((x, y), (y, x)):
+            if (mask := poly.as_constant(other)) is not None:
+                return self._with_constant(logic, one, mask, lambda _: False)
+            if logic == "xor" and (number := poly.as_variable(one)) in self._xor_operands:
+                first, second = self._xor_operands[number]
+                if other in (first, second):
+                    return second if other == first else first
+        if not self._possible_bits(x) & self._possible_bits(y):
+            return {} if logic == "and" else poly.add(x, y)
+        return None
+
+    def _possible_bits(self, value: Poly) -> int:
+        """A mask that covers every bit that can be 1."""
+        union = 0
+        for monomial, coefficient in value.items():
+            top = self._system.magnitude(monomial)
+            lowest = coefficient & -coefficient
+            bits = coefficient if top == 1 else (1 << (coefficient * top).bit_length()) - lowest
+            if coefficient < 0 or union & bits:
+                low, high = self._system.interval(value)
+                step = min(each & -each for each in value.values())
+                return -step if low < 0 else ((1 << high.bit_length()) - 1) & -step
+            union |= bits
+        return union
+
+    def _with_constant(self, logic: Logic, x: Poly, mask: int, is_lost: Callable[[int], bool]) -> Poly:
+        both = self._masked(x, mask, is_lost)
+        if logic == "and":
+            return both
+        return poly.add(poly.offset(x, mask), both, -1 if logic == "or" else -2)
+
+    def _masked(self, x: Poly, mask: int, is_lost: Callable[[int], bool]) -> Poly:
+        if mask < 0:
+            return poly.add(x, self._masked(x, ~mask, lambda _: False), -1)
+        if (flag := self._system.sole_flag(x)) is not None:
+            clear, set_ = (poly.constant(poly.assign(x, {flag: bit}).get((), 0) & mask) for bit in (0, 1))
+            return self._system.choice(flag, clear, set_)
+        result: Poly = {}
+        for start, end in bit_fields(mask):
+            field, _ = self._splitter.split(x, end, is_lost(end))
+            if start:
+                _, field = self._splitter.split(field, start)
+            result = poly.add(result, field, 1 << start)
+        return result
+
+    def _of_two_flags(self, logic: Logic, x: Poly, y: Poly, first: int, second: int) -> Poly:
+        system = self._system
+        table = [
+            [
+                MEANINGS[logic](poly.assign(x, {first: a}).get((), 0), poly.assign(y, {second: b}).get((), 0))
+                for b in (0, 1)
+            ]
+            for a in (0, 1)
+        ]
+        value = system.choice(first, *(system.choice(second, *map(poly.constant, row)) for row in table))
+        low, *others = sorted({*table[0], *table[1]})
+        if len(others) != 1 or poly.is_linear(value):
+            return system.define(value, low, max([low, *others]))
+        step = others[0] - low
+        truth = self._without_impossible_corner(poly.divided(poly.offset(value, -low), step), first, second)
+        if poly.key(truth) not in self._derived_flags:
+            self._derived_flags[poly.key(truth)] = system.define(truth, 0, 1)
+        return poly.offset(poly.scaled(self._derived_flags[poly.key(truth)], step), low)
+
+    def _without_impossible_corner(self, truth: Poly, first: int, second: int) -> Poly:
+        """Make a function of two flags linear, if one of their four combinations provably never occurs."""
+        system = self._system
+        met = set(zip(system.variables[first].samples, system.variables[second].samples, strict=True))
+        for a, b in {(0, 0), (0, 1), (1, 0), (1, 1)} - met if len(met) == 3 else ():
+            x, y = ({(flag,): 1} if bit else {(): 1, (flag,): -1} for flag, bit in ((first, a), (second, b)))
+            if self._splitter.as_flag(poly.add(x, y)) is not None:
+                never = system.multiply(x, y)
+                pair = (min(first, second), max(first, second))
+                return poly.add(truth, never, -truth[pair] * never[pair])
+        return truth
+
+    def _unknown(self, logic: Logic, x: Poly, y: Poly) -> Poly:
+        system = self._system
+        ends = (*system.interval(x), *system.interval(y))
+        span = 1 << max(end.bit_length() for end in ends)
+        low = -span if min(ends) < 0 else 0
+        samples = MEANINGS[logic](system.sample(x), system.sample(y))
+        result = poly.offset(system.free(span - 1 - low, samples - low), low)
+        if logic == "xor" and (number := poly.as_variable(result)) is not None:
+            self._xor_operands[number] = (x, y)
+        return result

@@ -1,0 +1,162 @@
+"""Rewriting that keeps a polynomial's value. Its only step adds a multiple of a relation, which is zero."""
+
+from collections import defaultdict
+from collections.abc import Mapping
+from math import gcd
+
+from fieldgen_verify.proof.algebra import polynomial as poly
+from fieldgen_verify.proof.algebra.polynomial import Monomial, Poly
+from fieldgen_verify.proof.algebra.system import System
+
+# Values of flags that hold in the case being proved.
+Case = Mapping[int, int]
+
+_SPARE_SCALE_BITS = 256
+
+
+class Form:
+    """`terms` / `scale` has the value of the starting polynomial on every input that is in `case`."""
+
+    def __init__(self, system: System, start: Poly, case: Case) -> None:
+        self.system = system
+        self.case = case
+        self.scale = 1
+        self.terms: Poly = {}
+        self.occurrences: defaultdict[int, set[Monomial]] = defaultdict(set)
+        self.work = 0
+        for monomial, coefficient in poly.assign(start, case).items():
+            self._add(monomial, coefficient)
+
+    def relation(self, number: int) -> Poly:
+        relation = self.system.variables[number].relation
+        return poly.assign(relation, self.case) if self.case else relation
+
+    def eliminate(self, number: int) -> None:
+        """Replace a variable by what its relation makes it."""
+        relation = self.relation(number)
+        pivot = relation[(number,)]
+        occurrences = self.occurrences[number]
+        while occurrences:
+            for monomial in sorted(occurrences):
+                if monomial in self.terms:
+                    position = monomial.index(number)
+                    cofactor = monomial[:position] + monomial[position + 1 :]
+                    self._add_multiple(relation, cofactor, -self._ratio(monomial, pivot))
+
+    def _add_multiple(self, zero: Poly, cofactor: Monomial, times: int) -> None:
+        join = self.system.join
+        for monomial, coefficient in zero.items():
+            self._add(join(cofactor, monomial) if cofactor else monomial, times * coefficient)
+        self.work += len(zero)
+
+    def _ratio(self, monomial: Monomial, divisor: int) -> int:
+        """A term's coefficient over `divisor`, after any scaling that makes it whole."""
+        if self.terms[monomial] % divisor:
+            self._rescale(abs(divisor))
+        return self.terms[monomial] // divisor
+
+    def _rescale(self, factor: int) -> None:
+        self.scale *= factor
+        self.terms = poly.scaled(self.terms, factor)
+
+    def _add(self, monomial: Monomial, amount: int) -> None:
+        self._store(monomial, self.terms.get(monomial, 0) + amount)
+
+    def _store(self, monomial: Monomial, coefficient: int) -> None:
+        if coefficient:
+            if monomial not in self.terms:
+                for number in monomial:
+                    self.occurrences[number].add(monomial)
+            self.terms[monomial] = coefficient
+        elif self.terms.pop(monomial, 0):
+            for number in monomial:
+                self.occurrences[number].discard(monomial)
+
+
+class Residue(Form):
+    """A form modulo an integer, or an exact one if that is 0. With no terms left, the start is congruent to 0."""
+
+    def __init__(self, system: System, start: Poly, modulus: int) -> None:
+        self._modulus = modulus
+        super().__init__(system, start, {})
+
+    def _ratio(self, monomial: Monomial, divisor: int) -> int:
+        if self.terms[monomial] % divisor and gcd(divisor, self._modulus) == 1:
+            return self.terms[monomial] * pow(divisor, -1, self._modulus)
+        return super()._ratio(monomial, divisor)
+
+    def _rescale(self, factor: int) -> None:
+        super()._rescale(factor)
+        self._modulus *= factor
+
+    def _add(self, monomial: Monomial, amount: int) -> None:
+        coefficient = self.terms.get(monomial, 0) + amount
+        self._store(monomial, coefficient % self._modulus if self._modulus else coefficient)
+
+
+class Enclosure(Form):
+    """A form that knows its interval. The start equals `aside` + `terms` / `scale`.
+
+    `aside` has whole coefficients, so what is left is an integer too, and its interval can be rounded inward.
+    """
+
+    def __init__(self, system: System, start: Poly, case: Case) -> None:
+        self.aside: Poly = {}
+        self._sets_aside = False
+        self._low = self._high = 0
+        super().__init__(system, start, case)
+
+    def interval(self) -> tuple[int, int]:
+        """Bounds on the start minus `aside`."""
+        fixed = self.terms.get((), 0)
+        return -((-fixed - self._low) // self.scale), (fixed + self._high) // self.scale
+
+    def keep_fractions_only(self) -> None:
+        """From now on, move the whole part of every coefficient to `aside`."""
+        self._sets_aside = True
+        for monomial in list(self.terms):
+            self._add(monomial, 0)
+
+    def set_aside(self, monomial: Monomial, whole: int) -> None:
+        """Move a whole multiple of a monomial to `aside`, and let its coefficient stay large."""
+        sets_aside, self._sets_aside = self._sets_aside, False
+        poly.accumulate(self.aside, monomial, whole)
+        self._add(monomial, -whole * self.scale)
+        self._sets_aside = sets_aside
+
+    def cancel(self, monomial: Monomial, zero: "Zero") -> None:
+        """Remove a monomial by adding a multiple of a form that is zero in this case."""
+        assert zero.case == self.case
+        self._add_multiple(zero.terms, (), -self._ratio(monomial, zero.terms[monomial]))
+
+    def _rescale(self, factor: int) -> None:
+        factor <<= _SPARE_SCALE_BITS
+        super()._rescale(factor)
+        self._low *= factor
+        self._high *= factor
+
+    def _add(self, monomial: Monomial, amount: int) -> None:
+        old = self.terms.get(monomial, 0)
+        new = old + amount
+        if monomial:
+            if self._sets_aside and 4 * abs(new) > 3 * self.scale:
+                whole = (2 * new + self.scale) // (2 * self.scale)
+                poly.accumulate(self.aside, monomial, whole)
+                new -= whole * self.scale
+            magnitude = self.system.magnitude(monomial)
+            if old > 0:
+                self._high -= old * magnitude
+            elif old:
+                self._low -= old * magnitude
+            if new > 0:
+                self._high += new * magnitude
+            elif new:
+                self._low += new * magnitude
+        self._store(monomial, new)
+
+
+class Zero(Form):
+    """The relation of one variable, to be rewritten: what a case says about earlier values."""
+
+    def __init__(self, system: System, number: int, case: Case) -> None:
+        super().__init__(system, system.variables[number].relation, case)

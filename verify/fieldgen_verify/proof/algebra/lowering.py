@@ -1,0 +1,93 @@
+"""From a graph to a system of equations: each node becomes a polynomial in bounded variables."""
+
+from collections.abc import Mapping, Sequence
+
+from fieldgen_verify.proof.algebra import polynomial as poly
+from fieldgen_verify.proof.algebra.bitwise import Bitwise
+from fieldgen_verify.proof.algebra.lemmas import Lemmas
+from fieldgen_verify.proof.algebra.polynomial import Poly, PolyKey
+from fieldgen_verify.proof.algebra.splitting import Splitter
+from fieldgen_verify.proof.algebra.system import System
+from fieldgen_verify.proof.graph import Node, Value, cone
+from fieldgen_verify.proof.search.effort import Effort
+from fieldgen_verify.proof.search.liveness import Liveness
+from fieldgen_verify.proof.simulation import Samples
+
+_HALF_WORD_BITS = 16
+
+
+class Lowering:
+    """Lowers everything that `roots` depend on, settling lost carries in program order on the way."""
+
+    def __init__(self, roots: Sequence[Value], inputs: Mapping[Node, Samples], words: int) -> None:
+        nodes = cone(roots)
+        self.system = System(len(next(iter(inputs.values()), [0])))
+        self.lemmas = Lemmas(self.system, Effort(words, len(nodes)))
+        self._inputs = inputs
+        self._liveness = Liveness(nodes)
+        self._splitter = Splitter(self.lemmas)
+        self._bitwise = Bitwise(self.system, self._splitter)
+        self._factors: dict[PolyKey, Poly] = {}
+        self._polys: dict[Node, Poly] = {}
+        for node in nodes:
+            self.system.address = node.address
+            self._polys[node] = self._lower(node)
+
+    def __getitem__(self, value: Value) -> Poly:
+        return poly.constant(value) if isinstance(value, int) else self._polys[value]
+
+    def _lower(self, node: Node) -> Poly:
+        first, last = node.operands[0], node.operands[-1]
+        match node.operator:
+            case "input":
+                return self.system.free(node.constant - 1, self._inputs[node])
+            case "add":
+                return poly.add(self[first], self[last])
+            case "sub":
+                return poly.add(self[first], self[last], -1)
+            case "mul":
+                return self._multiply(first, last)
+            case "shr":
+                return self._splitter.split(self[first], node.constant)[1]
+            case "zero":
+                return poly.add(self._at_least(self[first], 0), self._at_least(self[first], 1), -1)
+            case logic:
+                return self._bitwise.apply(
+                    logic, self[first], self[last], lambda bits: self._liveness.is_lost(first, bits)
+                )
+
+    def _at_least(self, value: Poly, limit: int) -> Poly:
+        difference = poly.offset(value, -limit)
+        bits = max(end.bit_length() for end in self.system.interval(difference))
+        return poly.offset(self._splitter.split(difference, bits)[1], 1)
+
+    def _multiply(self, first: Value, second: Value) -> Poly:
+        x, y = self[first], self[second]
+        if poly.as_constant(x) is not None or poly.as_constant(y) is not None:
+            return self.system.multiply(x, y)
+        for one, other in ((x, y), (y, x)):
+            if (flag := self.system.sole_flag(one)) is not None:
+                clear, set_ = (poly.assign(self.system.multiply(one, other), {flag: bit}) for bit in (0, 1))
+                return self._bitwise.choose(flag, clear, set_)
+        if all(self._liveness.is_cut(each, _HALF_WORD_BITS) for each in (first, second)):
+            # The code also multiplies the halves of these words, so both products are put in those terms.
+            return self.system.multiply(self._in_halves(x), self._in_halves(y))
+        return self.system.multiply(self._factor(x), self._factor(y))
+
+    def _in_halves(self, value: Poly) -> Poly:
+        low, high = self._splitter.split(value, _HALF_WORD_BITS)
+        return poly.add(self._factor(low), self._factor(high), 1 << _HALF_WORD_BITS)
+
+    def _factor(self, value: Poly) -> Poly:
+        """Name a sum before it is multiplied, so that products stay short and keep their bounds."""
+        is_concatenation = len(set(value.values())) == len(value) <= 2 and all(
+            len(monomial) == 1 and coefficient > 0 and not self.system.is_flag(monomial[0])
+            for monomial, coefficient in value.items()
+        )
+        if is_concatenation:
+            return value
+        known = poly.key(value)
+        if known not in self._factors:
+            low, high = self.system.interval(value)
+            self._factors[known] = self.system.define(value, min(low, 0), high)
+        return self._factors[known]

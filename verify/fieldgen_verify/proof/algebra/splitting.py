@@ -1,0 +1,162 @@
+"""Cutting a value at a bit position: the meaning of every carry, shift and mask."""
+
+from collections import defaultdict
+
+from fieldgen_verify.proof.algebra import polynomial as poly
+from fieldgen_verify.proof.algebra.lemmas import Lemmas
+from fieldgen_verify.proof.algebra.polynomial import Poly, PolyKey
+
+# The low part and the high part.
+Parts = tuple[Poly, Poly]
+
+# A sum of a few carries and signs spans no more than this.
+_SMALL_SPAN = 128
+# Only a quotient this narrow, or one that never varies, can be a carry that the code knows.
+_CARRY_TOP = 3
+
+
+class Splitter:
+    def __init__(self, lemmas: Lemmas) -> None:
+        self._lemmas = lemmas
+        self._system = lemmas.system
+        self._cuts: defaultdict[PolyKey, dict[int, Parts]] = defaultdict(dict)
+        # Words that hold a small signed sum: variable -> (bits, sum, multiple), word = sum + 2^bits * multiple.
+        self._signed: dict[int, tuple[int, Poly, Poly]] = {}
+        self._flags: dict[PolyKey, Poly | None] = {}
+
+    def split(self, value: Poly, bits: int, lost: bool = False) -> Parts:
+        """`value` mod 2^bits and `value` >> bits. `lost` is a hint that nothing reads the second."""
+        low, high = self._system.interval(value)
+        if low >> bits == high >> bits:
+            return poly.offset(value, -(low >> bits << bits)), poly.constant(low >> bits)
+        if (flag := self._system.sole_flag(value)) is not None:
+            clear, set_ = (divmod(poly.assign(value, {flag: bit}).get((), 0), 1 << bits) for bit in (0, 1))
+            return self._line(flag, clear[1], set_[1]), self._line(flag, clear[0], set_[0])
+        cuts = self._cuts[poly.key(value)]
+        if bits not in cuts:
+            cuts[bits] = (
+                self._between_fields(value, bits, lost)
+                or self._beside_earlier_cut(cuts, bits, lost)
+                or self._through_sign(value, bits)
+                or self._divide(value, bits, lost)
+            )
+        return cuts[bits]
+
+    def as_flag(self, value: Poly) -> Poly | None:
+        """`value` as a constant plus one flag, if it can be proved to take just two neighbouring values."""
+        known = poly.key(value)
+        if known not in self._flags:
+            samples = self._system.sample(value)
+            low, high = samples.min(), samples.max()
+            proved = high == low + 1 and self._lemmas.within(value, low, high)
+            self._flags[known] = self._system.define(value, low, high) if proved else None
+        return self._flags[known]
+
+    def _line(self, flag: int, clear: int, set_: int) -> Poly:
+        return self._system.choice(flag, poly.constant(clear), poly.constant(set_))
+
+    def _between_fields(self, value: Poly, bits: int, lost: bool) -> Parts | None:
+        """Leave out terms that lie wholly above the cut, or in a field of their own below it."""
+        above = {monomial: each for monomial, each in value.items() if monomial and not each % (1 << bits)}
+        if above:
+            low, high = self.split(poly.add(value, above, -1), bits, lost)
+            return low, poly.add(high, poly.divided(above, 1 << bits))
+        for step in sorted({each & -each for monomial, each in value.items() if monomial}, reverse=True):
+            if step == 1:
+                break
+            below = {monomial: each for monomial, each in value.items() if monomial and each % step}
+            below = poly.offset(below, value.get((), 0) % step)
+            least, most = self._system.interval(below)
+            if least >= 0 and most < step:
+                upper = poly.divided(poly.add(value, below, -1), step)
+                low, high = self.split(upper, bits - step.bit_length() + 1, lost)
+                return poly.add(below, low, step), high
+        return None
+
+    def _beside_earlier_cut(self, cuts: dict[int, Parts], bits: int, lost: bool) -> Parts | None:
+        """Cut a part of the value again, so that all its bit fields share their variables."""
+        if not cuts:
+            return None
+        earlier = next(iter(cuts))
+        low, high = cuts[earlier]
+        if earlier < bits:
+            middle, top = self.split(high, bits - earlier, lost)
+            return poly.add(low, middle, 1 << earlier), top
+        bottom, middle = self.split(low, bits, lost)
+        return bottom, poly.add(middle, high, 1 << earlier - bits)
+
+    def _through_sign(self, value: Poly, bits: int) -> Parts | None:
+        """The upper bits of a word that holds a small signed sum are all copies of its sign."""
+        word = poly.as_variable(value)
+        if word not in self._signed:
+            return None
+        word_bits, total, multiple = self._signed[word]
+        low, high = self._system.interval(total)
+        if bits >= word_bits or low < -(1 << bits) or high >= 1 << bits:
+            return None
+        upper = poly.scaled(self._system.define(multiple, 0, 1), (1 << word_bits - bits) - 1)
+        return self._system.define(poly.add(value, upper, -(1 << bits)), 0, (1 << bits) - 1), upper
+
+    def _signed_sum(self, value: Poly, bits: int) -> Poly:
+        """A polynomial congruent to `value` mod 2^bits, with masks as -1 and signed words as their sums."""
+        base = 1 << bits
+        total: Poly = {}
+        for monomial, coefficient in value.items():
+            nearest = (coefficient + base // 2) % base - base // 2
+            if len(monomial) == 1 and monomial[0] in self._signed and self._signed[monomial[0]][0] == bits:
+                total = poly.add(total, self._signed[monomial[0]][1], nearest)
+            else:
+                poly.accumulate(total, monomial, nearest)
+        return total
+
+    def _divide(self, value: Poly, bits: int, lost: bool) -> Parts:
+        system, base = self._system, 1 << bits
+        total = self._signed_sum(value, bits)
+        wraps = poly.divided(poly.add(value, total, -1), base)
+        low, high = system.interval(total)
+        is_small = bits > 1 and high - low <= min(_SMALL_SPAN, base - 1)
+        samples = system.sample(total)
+        least, most = samples.min(), samples.max()
+        if (least, most) == (-1, 0) and (sign := self.as_flag(total)) is not None:
+            mask, borrow = self.split(sign, bits)
+            return mask, poly.add(wraps, borrow)
+        if lost and is_small and least >= 0 and high < base and self._lemmas.within(total, 0, high):
+            return system.define(total, max(low, 0), high), wraps
+        remainder, quotient, floor = system.divide(value, base)
+        system.variables[quotient].lost = lost
+        word, carry = poly.variable(remainder), poly.variable(quotient)
+        if is_small:
+            self._signed[remainder] = (bits, total, poly.add(wraps, poly.offset(carry, floor), -1))
+        if self._is_cancelled(value, remainder, base):
+            word = {}
+        elif (
+            not (lost and is_small and least < 0)
+            and (known := self._known_quotient(value, quotient)) is not None
+        ):
+            system.settle(quotient, known)
+            carry = known
+            highest = system.interval(poly.add(value, poly.offset(carry, floor), -base))[1]
+            system.tighten(remainder, highest)
+        return word, poly.offset(carry, floor)
+
+    def _is_cancelled(self, value: Poly, remainder: int, base: int) -> bool:
+        """Settle a word that is always zero, like those that Montgomery reduction discards."""
+        if self._system.variables[remainder].samples.any() or not self._lemmas.divides(base, value):
+            return False
+        self._system.settle(remainder, {})
+        return True
+
+    def _known_quotient(self, value: Poly, quotient: int) -> Poly | None:
+        system = self._system
+        variable, top = system.variables[quotient], system.tops[quotient]
+        highest = variable.samples.max()
+        if variable.lost:
+            worth_trying = top <= _CARRY_TOP or highest == variable.samples.min()
+            return self._lemmas.explain(quotient) if worth_trying else None
+        if top == 1:
+            return None
+        if highest == 1 and self._lemmas.within(poly.variable(quotient), 0, 1):
+            system.tighten(quotient, 1)
+            return None
+        # The high half of a product can be rebuilt from its low half, and then equals that one's lost part.
+        return self._lemmas.glance(quotient) if poly.is_linear(value) else None

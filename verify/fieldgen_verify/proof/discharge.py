@@ -1,0 +1,104 @@
+"""Proving obligations: by algebra where there is arithmetic, and as bit vectors where there is not."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+from functools import reduce
+
+from fieldgen_verify.proof.algebra import polynomial as poly
+from fieldgen_verify.proof.algebra.lowering import Lowering
+from fieldgen_verify.proof.bitblast import find_nonzero
+from fieldgen_verify.proof.contracts import Field
+from fieldgen_verify.proof.graph import Graph, Node, Value, cone, is_zero
+from fieldgen_verify.proof.intervals import interval
+from fieldgen_verify.proof.obligations import Obligation
+from fieldgen_verify.proof.search.compared import compared_words
+from fieldgen_verify.proof.simulation import Samples
+
+_BIT_VECTOR_ALLOWANCE = 200_000_000
+# Trial runs that steer the algebra.
+_GUIDING_TRIALS = 64
+
+
+@dataclass(frozen=True)
+class Gap:
+    """An obligation that is not proved. `suspects` are instructions whose lost carries are unexplained."""
+
+    obligation: Obligation
+    suspects: tuple[int, ...] = ()
+    model: Mapping[Node, int] | None = None
+
+
+def discharge(
+    graph: Graph, obligations: Sequence[Obligation], field: Field, trials: Mapping[Node, Samples]
+) -> Gap | None:
+    """None means that every obligation holds for all inputs."""
+    # Each piece of algebra to do, with the obligation that it serves.
+    algebra: list[tuple[Obligation, Obligation]] = []
+    for obligation in obligations:
+        if obligation.kind == "tests":
+            parts = _reduce_test(graph, obligation, field, trials)
+            if parts is None:
+                return Gap(obligation)
+            algebra += [(part, obligation) for part in parts]
+        elif obligation.kind == "equals" and not _multiplies_words(obligation.roots):
+            answer = find_nonzero(obligation.value ^ obligation.operands[0], _BIT_VECTOR_ALLOWANCE)
+            if answer.model is not None:
+                return Gap(obligation, model=answer.model)
+            if not answer.never:
+                algebra.append((obligation, obligation))
+        else:
+            algebra.append((obligation, obligation))
+    guides = {node: samples[:_GUIDING_TRIALS] for node, samples in trials.items()}
+    roots = [root for part, _ in algebra for root in part.roots]
+    lowering = Lowering(roots, guides, 8 * field.element_bytes // field.word_bits)
+    for part, whole in algebra:
+        if (suspects := _by_algebra(lowering, part)) is not None:
+            return Gap(whole, suspects)
+    return None
+
+
+def _multiplies_words(roots: Sequence[Value]) -> bool:
+    return any(node.operator == "mul" and not isinstance(node.operands[-1], int) for node in cone(roots))
+
+
+def _by_algebra(lowering: Lowering, obligation: Obligation) -> tuple[int, ...] | None:
+    """None if proved. Otherwise the addresses of the lost carries that are left over, which may be none."""
+    value = lowering[obligation.value]
+    if obligation.kind == "below":
+        return None if lowering.lemmas.within(value, 0, obligation.number - 1) else ()
+    if obligation.kind == "equals":
+        value = poly.add(value, lowering[obligation.operands[0]], -1)
+    remainder = lowering.lemmas.remainder(value, obligation.number)
+    if not remainder:
+        return None
+    left = [lowering.system.variables[number] for number in sorted(poly.variables(remainder))]
+    return tuple(variable.address for variable in left if variable.lost)
+
+
+def _reduce_test(
+    graph: Graph, obligation: Obligation, field: Field, trials: Mapping[Node, Samples]
+) -> list[Obligation] | None:
+    """Show that a test compares two lists of words. It remains to show that these are canonical residues."""
+    found = compared_words(obligation, field, trials)
+    if found is None:
+        return None
+    unit, sides = found
+    limit = 1 << field.word_bits
+    words = {word for side in sides for word in side if isinstance(word, Node)}
+    if any(low < 0 or high >= limit for low, high in map(interval, words)):
+        return None
+    differences = reduce(lambda x, y: x | y, (x ^ y for x, y in zip(*sides, strict=True)))
+    unknowns = {
+        word: graph.below(interval(word)[1] + 1) for word in sorted(words, key=lambda word: word.index)
+    }
+    (mismatch,) = graph.substitute([obligation.value ^ is_zero(differences)], unknowns)
+    if not find_nonzero(mismatch, _BIT_VECTOR_ALLOWANCE).never:
+        return None
+    left, right = (sum(word << field.word_bits * at for at, word in enumerate(side)) for side in sides)
+    difference = obligation.operands[0] - obligation.operands[1]
+    assert unit % field.prime
+    return [
+        Obligation(obligation.text, "multiple", left - right - difference * unit, field.prime),
+        Obligation(obligation.text, "below", left, field.prime),
+        Obligation(obligation.text, "below", right, field.prime),
+    ]

@@ -1,0 +1,111 @@
+"""The expressions in claims, turned into graph nodes. The text is walked as a tree and never evaluated."""
+
+import ast
+from collections.abc import Callable, Mapping
+from functools import reduce
+
+from fieldgen_verify.proof.graph import Graph, Operator, Value, is_zero
+from fieldgen_verify.proof.intervals import interval
+
+_MAX_LENGTH = 20_000
+_MAX_SHIFT = 1 << 20
+_RING: dict[type[ast.operator], Operator] = {ast.Add: "add", ast.Sub: "sub", ast.Mult: "mul"}
+_LOGIC: dict[type[ast.operator], Operator] = {ast.BitAnd: "and", ast.BitOr: "or", ast.BitXor: "xor"}
+
+
+class ClaimError(ValueError):
+    """A claim that is not in the language of claims."""
+
+
+def parse(text: str) -> ast.expr:
+    if len(text) > _MAX_LENGTH:
+        raise ClaimError(f"it is longer than {_MAX_LENGTH} characters")
+    try:
+        return ast.parse(text.strip(), mode="eval").body
+    except (SyntaxError, ValueError) as error:
+        raise ClaimError("it is not an expression") from error
+
+
+class Polynomials:
+    """Sums and products of names and integers."""
+
+    def __init__(self, graph: Graph, names: Mapping[str, Value]) -> None:
+        self._graph = graph
+        self._names = names
+
+    def value(self, tree: ast.expr) -> Value:
+        match tree:
+            case ast.Constant(value=int(number)):
+                return int(number)
+            case ast.Name(id=name) if name in self._names:
+                return self._names[name]
+            case ast.UnaryOp(op=ast.USub(), operand=operand):
+                return 0 - self.value(operand)
+            case ast.BinOp(left=left, op=operator, right=right) if type(operator) in _RING:
+                return self._graph.apply(_RING[type(operator)], self.value(left), self.value(right))
+        raise ClaimError(f"`{ast.unparse(tree)}` is not allowed in it")
+
+
+class Integers(Polynomials):
+    """Also Python's shifts, bit operations, comparisons and conditions, and remainders by powers of two."""
+
+    def value(self, tree: ast.expr) -> Value:
+        match tree:
+            case ast.BinOp(left=left, op=operator, right=right) if type(operator) in _LOGIC:
+                return self._graph.apply(_LOGIC[type(operator)], self.value(left), self.value(right))
+            case ast.BinOp(left=left, op=ast.LShift(), right=right):
+                return self._shift(self.value(left), self.value(right), lambda value, bits: value << bits)
+            case ast.BinOp(left=left, op=ast.RShift(), right=right):
+                return self._shift(self.value(left), self.value(right), lambda value, bits: value >> bits)
+            case ast.BinOp(left=left, op=ast.Mod(), right=right):
+                modulus = self.value(right)
+                if not isinstance(modulus, int) or modulus < 1 or modulus.bit_count() != 1:
+                    raise ClaimError("only the outermost `%` may divide by anything but a power of two")
+                return self.value(left) & modulus - 1
+            case ast.Compare(left=left, ops=comparisons, comparators=rights):
+                operands = [self.value(each) for each in (left, *rights)]
+                return reduce(lambda x, y: x & y, map(_compare, comparisons, operands, operands[1:]))
+            case ast.IfExp(test=test, body=body, orelse=otherwise):
+                return _choose(is_zero(self.value(test)), self.value(body), self.value(otherwise))
+            case ast.UnaryOp(op=ast.Not(), operand=operand):
+                return is_zero(self.value(operand))
+            case ast.BoolOp(op=ast.And(), values=parts):
+                return reduce(lambda x, y: _choose(is_zero(x), y, x), map(self.value, parts))
+            case ast.BoolOp(op=ast.Or(), values=parts):
+                return reduce(lambda x, y: _choose(is_zero(x), x, y), map(self.value, parts))
+        return super().value(tree)
+
+    def _shift(self, value: Value, distance: Value, by: Callable[[Value, int], Value]) -> Value:
+        low, high = interval(distance)
+        if low < 0 or high > _MAX_SHIFT:
+            raise ClaimError(f"a shift must stay within 0 .. {_MAX_SHIFT} bits; mask its distance")
+        if isinstance(distance, int):
+            return by(value, distance)
+        for position in reversed(range(high.bit_length())):
+            value = _choose(distance >> position & 1, value, by(value, 1 << position))
+        return value
+
+
+def _choose(bit: Value, clear: Value, set_: Value) -> Value:
+    return clear & bit - 1 | set_ & 0 - bit
+
+
+def _is_negative(value: Value) -> Value:
+    return 0 - (value >> max(end.bit_length() for end in interval(value)))
+
+
+def _compare(comparison: ast.cmpop, x: Value, y: Value) -> Value:
+    match comparison:
+        case ast.Eq():
+            return is_zero(x - y)
+        case ast.NotEq():
+            return 1 - is_zero(x - y)
+        case ast.Lt():
+            return _is_negative(x - y)
+        case ast.Gt():
+            return _is_negative(y - x)
+        case ast.LtE():
+            return 1 - _is_negative(y - x)
+        case ast.GtE():
+            return 1 - _is_negative(x - y)
+    raise ClaimError("`is` and `in` are not allowed in it")

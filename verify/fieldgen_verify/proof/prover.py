@@ -1,0 +1,130 @@
+"""Proving that a function meets its contract, in every aliasing case."""
+
+import hashlib
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import dataclass, field, replace
+from typing import Literal
+
+from fieldgen_verify.proof.contracts import Contract, Field, Parameter
+from fieldgen_verify.proof.discharge import discharge
+from fieldgen_verify.proof.graph import Graph, Node, Value, cone
+from fieldgen_verify.proof.obligations import Claims, Obligation, cut
+from fieldgen_verify.proof.search.counterexamples import Counterexample, first_failure, hunt
+from fieldgen_verify.proof.search.trials import trial_inputs
+from fieldgen_verify.proof.simulation import as_samples
+
+Cells = Mapping[str, Sequence[Value]]
+# Runs the code on a graph: (graph, cells of the inputs, aliases) -> cells of the outputs.
+Execute = Callable[[Graph, Cells, Mapping[str, str]], Cells]
+
+_TRIALS = 192
+
+
+@dataclass(frozen=True)
+class Verdict:
+    """`wrong` always comes with a counterexample: the integer stored in each input. `unproved` has none."""
+
+    status: Literal["proved", "wrong", "unproved"]
+    reason: str = ""
+    address: int | None = None
+    counterexample: Mapping[str, int] | None = None
+    aliases: Mapping[str, str] = field(default_factory=dict)
+
+
+class Prover:
+    """Proves each distinct graph once, so a wrapper costs no more than the kernel that it calls."""
+
+    def __init__(self, field: Field, *, refute: bool = True) -> None:
+        """Without `refute`, no trial run can fail a function: the verdict is the proof's alone."""
+        self._field = field
+        self._refute = refute
+        self._proved: set[bytes] = set()
+
+    def prove(self, contract: Contract, execute: Execute) -> Verdict:
+        """Raises `ClaimError` for a claim that cannot be read."""
+        graph = Graph()
+        unknowns = {
+            each.name: graph.below(self._limit(each)) for each in contract.parameters if each.access != "out"
+        }
+        general: list[Obligation] = []
+        for aliases in contract.aliasings():
+            owners: dict[str, Node] = {}
+            stored = {
+                name: owners.setdefault(aliases.get(name, name), node) for name, node in unknowns.items()
+            }
+            inputs = {
+                each.name: cut(stored[each.name], each, self._field)
+                for each in contract.parameters
+                if each.name in stored
+            }
+            outputs = execute(graph, inputs, aliases)
+            obligations = Claims(graph, contract, self._field, stored).obligations(outputs)
+            if not aliases:
+                general = obligations
+            elif _is_instance(graph, obligations, general, {unknowns[name]: stored[name] for name in stored}):
+                continue
+            verdict = self._decide(graph, obligations, stored)
+            if verdict.status != "proved":
+                shared = "".join(f", when {name} is {other}" for name, other in aliases.items())
+                return replace(verdict, reason=verdict.reason + shared, aliases=aliases)
+        return Verdict("proved")
+
+    def _limit(self, parameter: Parameter) -> int:
+        room = 1 << parameter.bits(self._field)
+        return min(room, self._field.bound) if parameter.kind == "element" else room
+
+    def _decide(self, graph: Graph, obligations: list[Obligation], stored: Mapping[str, Node]) -> Verdict:
+        nodes = cone([*stored.values(), *_roots(obligations)])
+        fingerprint = _fingerprint(nodes, obligations)
+        if fingerprint in self._proved:
+            return Verdict("proved")
+        unknowns = [node for node in nodes if node.operator == "input"]
+        trials = trial_inputs(unknowns, self._field, _TRIALS)
+        if self._refute and (found := first_failure(obligations, trials)):
+            return _wrong(found, stored, None)
+        gap = discharge(graph, obligations, self._field, trials)
+        if gap is None:
+            self._proved.add(fingerprint)
+            return Verdict("proved")
+        address = gap.suspects[0] if gap.suspects else None
+        if gap.model is not None:
+            found = first_failure(
+                obligations, {node: as_samples([gap.model.get(node, 0)]) for node in unknowns}
+            )
+        else:
+            found = hunt(graph, obligations, self._field, unknowns) if self._refute else None
+        if found:
+            return _wrong(found, stored, address)
+        detail = ": a carry or high part is dropped here, and may not be zero" if gap.suspects else ""
+        return Verdict("unproved", f"could not prove {gap.obligation.text}{detail}", address)
+
+
+def _wrong(found: Counterexample, stored: Mapping[str, Node], address: int | None) -> Verdict:
+    values = {name: found.inputs[node] for name, node in stored.items()}
+    return Verdict("wrong", f"wrong: {found.obligation.text} does not hold", address, values)
+
+
+def _roots(obligations: Sequence[Obligation]) -> list[Value]:
+    return [root for obligation in obligations for root in obligation.roots]
+
+
+def _is_instance(
+    graph: Graph,
+    obligations: Sequence[Obligation],
+    general: Sequence[Obligation],
+    merged: Mapping[Node, Node],
+) -> bool:
+    """Whether an aliased run computes just what the general run does on equal inputs."""
+    return _roots(obligations) == graph.substitute(_roots(general), merged)
+
+
+def _fingerprint(nodes: Sequence[Node], obligations: Sequence[Obligation]) -> bytes:
+    """The same for two runs only if they state the same things about the same data flow."""
+    names: dict[Value, str] = {node: f"n{position}" for position, node in enumerate(nodes)}
+
+    def name(value: Value) -> str:
+        return hex(value) if isinstance(value, int) else names[value]
+
+    lines = [" ".join([node.operator, *map(name, node.operands)]) for node in nodes]
+    lines += [" ".join([each.kind, *map(name, (each.number, *each.roots))]) for each in obligations]
+    return hashlib.sha256("\n".join(lines).encode()).digest()

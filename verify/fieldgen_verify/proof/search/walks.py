@@ -1,0 +1,154 @@
+"""Which variable to eliminate next. Every walk goes from the last instruction towards the inputs."""
+
+import heapq
+from collections import Counter
+from collections.abc import Iterable, Iterator
+from dataclasses import dataclass
+
+from fieldgen_verify.proof.algebra import polynomial as poly
+from fieldgen_verify.proof.algebra.forms import Enclosure, Form, Residue, Zero
+from fieldgen_verify.proof.algebra.system import Role, System
+
+
+class Survey:
+    """How each flag is used, kept up to date as the system grows."""
+
+    def __init__(self, system: System) -> None:
+        self._system = system
+        # Flags that multiply something: the bits behind masks.
+        self.selectors: set[int] = set()
+        self.ranks: list[int] = []
+        self._weight: Counter[int] = Counter()
+
+    def update(self) -> None:
+        system = self._system
+        for number in range(len(self.ranks), len(system.variables)):
+            variable = system.variables[number]
+            operands = [each for each in poly.variables(variable.relation) if each < number]
+            # Expanding the XOR of two signs doubles every product under it, so that waits for the signs.
+            waits = system.is_flag(number) and operands and all(map(system.is_flag, operands))
+            waits = waits and not poly.is_linear(variable.relation)
+            self.ranks.append(max(self.ranks[each] for each in operands) if waits else number)
+            if variable.role is Role.QUOTIENT or variable.lost:
+                continue
+            for monomial, coefficient in variable.relation.items():
+                for flag in monomial:
+                    if flag < number and system.is_flag(flag):
+                        self._weight[flag] += abs(coefficient)
+                        if len(monomial) > 1:
+                            self.selectors.add(flag)
+
+    def is_notable(self, number: int) -> bool:
+        """Whether a variable is a flag that does more than carry into the next word."""
+        return number in self.selectors or self._weight[number] > 1
+
+
+class _Agenda:
+    """The variables of a form that have not been looked at since they last changed, latest first."""
+
+    def __init__(self, form: Form, survey: Survey, quotients_first: bool) -> None:
+        self._form = form
+        self._ranks = survey.ranks
+        self._quotients_first = quotients_first
+        self._heap: list[tuple[int, int]] = []
+        self._waiting: set[int] = set()
+        self.extend(poly.variables(form.terms))
+
+    def extend(self, numbers: Iterable[int]) -> None:
+        for number in numbers:
+            if number not in self._waiting and self._form.occurrences.get(number):
+                self._waiting.add(number)
+                priority = 2 * self._ranks[number]
+                if not self._quotients_first and self._form.system.variables[number].role is Role.QUOTIENT:
+                    priority -= 3
+                heapq.heappush(self._heap, (-priority, -number))
+
+    def __iter__(self) -> Iterator[int]:
+        while self._heap:
+            number = -heapq.heappop(self._heap)[1]
+            self._waiting.discard(number)
+            if self._form.occurrences[number]:
+                yield number
+
+    def eliminate(self, number: int) -> None:
+        self._form.eliminate(number)
+        self.extend(poly.variables(self._form.system.variables[number].relation))
+
+
+def rewrite(form: Residue, survey: Survey, budget: int) -> Iterator[int]:
+    """Eliminate every word, so that each carry that is used cancels. Yields the variables that stay."""
+    survey.update()
+    agenda = _Agenda(form, survey, quotients_first=False)
+    for number in agenda:
+        if form.work > budget:
+            return
+        if form.system.variables[number].role in (Role.REMAINDER, Role.DEFINED):
+            agenda.eliminate(number)
+        else:
+            yield number
+
+
+@dataclass(frozen=True)
+class Plan:
+    """`fact` is a flag of the case whose own equation is brought in. `start` is the lost carry being explained."""
+
+    budget: int
+    fact: int | None = None
+    start: int | None = None
+
+
+def descend(form: Enclosure, survey: Survey, plan: Plan, seen: dict[int, None]) -> Iterator[None]:
+    """Eliminate carries, so that the words of each sum cancel or stay as slack. Pauses after every step.
+
+    Flags and lost carries that might be worth a case split are added to `seen`, in the order met.
+    """
+    survey.update()
+    system = form.system
+    agenda = _Agenda(form, survey, quotients_first=True)
+    fact = plan.fact
+    for number in agenda:
+        if form.work > plan.budget:
+            return
+        if fact is not None and number < fact:
+            agenda.extend([number, *_bring_in(form, survey, fact, plan.budget)])
+            fact = None
+            yield
+            continue
+        role = system.variables[number].role
+        if survey.is_notable(number):
+            seen.setdefault(number)
+        if role is Role.QUOTIENT:
+            wanted = number not in survey.selectors
+        elif role is Role.REMAINDER:
+            wanted = number + 1 in form.case or number + 1 in survey.selectors
+            if not wanted and plan.start is not None and number + 1 != plan.start:
+                wanted = _wraps_wholly(form, number)
+        else:
+            wanted = role is Role.DEFINED
+        if wanted:
+            agenda.eliminate(number)
+            yield
+
+
+def _wraps_wholly(form: Enclosure, remainder: int) -> bool:
+    """Whether a word's lost carry would have a whole coefficient if the word were eliminated."""
+    base = form.system.tops[remainder] + 1
+    return form.system.variables[remainder + 1].lost and not any(
+        form.terms[monomial] * base % form.scale for monomial in form.occurrences[remainder]
+    )
+
+
+def _bring_in(form: Enclosure, survey: Survey, flag: int, budget: int) -> set[int]:
+    """Unfold the sum that set a flag, and use it to cancel the first word that it shares with the form."""
+    zero = Zero(form.system, flag, form.case)
+    agenda = _Agenda(zero, survey, quotients_first=True)
+    for number in agenda:
+        if zero.work > budget:
+            break
+        if (number,) in form.terms and (number,) in zero.terms:
+            form.cancel((number,), zero)
+            return poly.variables(zero.terms)
+        role = form.system.variables[number].role
+        if role is Role.DEFINED or (role is Role.QUOTIENT and number not in survey.selectors):
+            agenda.eliminate(number)
+    return set()
