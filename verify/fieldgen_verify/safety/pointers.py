@@ -33,6 +33,8 @@ class Unknown:
     low: int
     high: int
     region: Region | None = None
+    # If it is a quotient: the terms and constant that were divided, and by how many bits.
+    dividend: tuple["Terms", int, int] | None = None
     order: int = field(default_factory=count().__next__)
 
 
@@ -71,8 +73,17 @@ class Placement:
         low, high = (bound >> bits for bound in _bounds(rest, remainder))
         if low == high:
             return self.combine(whole, carried + low)
-        unknown = self._quotients.setdefault((rest, remainder, bits), Unknown(low, high))
-        return self.combine([*whole, (unknown, 1)], carried)
+        return self.combine(whole, carried) + self._canonical(rest, remainder, bits, (low, high))
+
+    def _canonical(self, terms: Terms, constant: int, bits: int, bounds: tuple[int, int]) -> Word:
+        """Quotients must be spelled alike to cancel: in lowest terms, and never of a lone quotient."""
+        if all(factor % 2 == 0 for _, factor in terms):
+            return self.quotient(tuple((u, factor // 2) for u, factor in terms), constant // 2, bits - 1)
+        if len(terms) == 1 and terms[0][1] == 1 and terms[0][0].dividend:
+            inner_terms, inner_constant, inner_bits = terms[0][0].dividend
+            return self.quotient(inner_terms, inner_constant + (constant << inner_bits), inner_bits + bits)
+        dividend = (terms, constant, bits)
+        return self.combine([(self._quotients.setdefault(dividend, Unknown(*bounds, None, dividend)), 1)], 0)
 
 
 class Pointer:
