@@ -102,7 +102,8 @@ class AvrCalls(Calls):
         if pair >= 24 and abs(amount) <= _MAX_DISPLACEMENT:
             text = f"{'adiw' if amount > 0 else 'sbiw'} r{pair}, {abs(amount)}"
             return [Instruction(text, self.cycles.word_immediate, 2, "call")]
-        return [self._alu(f"subi r{pair}, lo8({-amount})"), self._alu(f"sbci r{pair + 1}, hi8({-amount})")]
+        high, low = divmod(-amount & 0xFFFF, 256)
+        return [self._alu(f"subi r{pair}, {low}"), self._alu(f"sbci r{pair + 1}, {high}")]
 
     def _transfer(self, pair: int, offset: int, *, store: bool) -> list[Line]:
         """Moves a word between a pair and the frame. Z equals SP before and after."""

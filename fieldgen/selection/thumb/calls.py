@@ -82,10 +82,8 @@ class ThumbCalls(Calls):
                     Instruction(".org 1b + 6", 0, 2, "call"),
                     Label("3"),
                 ]
-            case Address(offset, _, 0) if offset <= _MAX_SP_OFFSET:
-                return [self._alu(f"add r{register}, sp, #{offset}")]
             case Address(offset, index, direction):
-                lines = [*self._constant(register, offset), self._alu(f"add r{register}, sp")]
+                lines = self._address(register, offset)
                 if direction:
                     scratch = min(self.preserved)
                     mnemonic = "adds" if direction > 0 else "subs"
@@ -94,6 +92,12 @@ class ThumbCalls(Calls):
                         self._alu(f"{mnemonic} r{register}, r{register}, r{scratch}"),
                     ]
                 return lines
+
+    def _address(self, register: int, offset: int) -> list[Line]:
+        if offset > _MAX_SP_OFFSET + 255:
+            return [*self._constant(register, offset), self._alu(f"add r{register}, sp")]
+        near = min(max(offset, 0), _MAX_SP_OFFSET)
+        return [self._alu(f"add r{register}, sp, #{near}"), *self._add(register, offset - near)]
 
     def _alu(self, text: str, pushes: int = 0) -> Instruction:
         return Instruction(text, self.cycles.alu, 2, "call", pushes)
