@@ -1,1 +1,8 @@
-"""Check machine code against a claim, trusting nothing that generated it."""
+"""The checker. It sees machine code and a claim, and imports nothing from the generator."""
+
+from fieldgen_verify.errors import BadInput, Fault
+from fieldgen_verify.report import Failure, Finding, Report
+from fieldgen_verify.running import Outcome, run
+from fieldgen_verify.verification import verify
+
+__all__ = ["BadInput", "Failure", "Fault", "Finding", "Outcome", "Report", "run", "verify"]

@@ -1,21 +1,14 @@
-"""The parts of a target description that the checker uses."""
+"""The parts of a target description that the checker uses. It knows the calling conventions itself."""
 
 from collections.abc import Mapping
-from typing import Annotated, Literal, TypeVar
+from typing import Annotated, Literal, Self, TypeVar
 
-from pydantic import BaseModel, Field, NonNegativeInt, PositiveInt, ValidationError
+from pydantic import BaseModel, Field, NonNegativeInt, PositiveInt, ValidationError, model_validator
 
 from fieldgen_verify.errors import BadInput
 
 # For RES0 to RES3 and SUMEXT.
 Latencies = Annotated[list[NonNegativeInt], Field(min_length=5, max_length=5)]
-
-
-class Abi(BaseModel):
-    arguments: list[str] = Field(min_length=4)
-    result: str
-    preserved: list[str]
-    stack_alignment: Literal[1, 2, 4, 8]
 
 
 class MultiplierDescription(BaseModel):
@@ -34,9 +27,16 @@ class Target(BaseModel):
     cpu: Literal["avr5", "avr51", "avr6", "msp430", "msp430x", "cortex-m0", "cortex-m0plus"]
     errata: list[str] = []
     memory: MemorySizes
-    abi: Abi
     multiplier: MultiplierDescription
     cycles: dict[str, NonNegativeInt | list[NonNegativeInt] | None]
+
+    @model_validator(mode="after")
+    def _consistent(self) -> Self:
+        if not self.cpu.startswith(self.family):
+            raise ValueError(f"{self.cpu} is not a CPU of the {self.family} family")
+        if self.family != "msp430" and self.multiplier.kind != "instruction":
+            raise ValueError("only an MSP430 has a multiplier peripheral")
+        return self
 
     def cost(self, name: str, column: int | None = None) -> int:
         """An entry of the cycle table. MSP430 entries have a column for each kind of source operand."""

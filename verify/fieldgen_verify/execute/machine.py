@@ -84,7 +84,7 @@ class Machine(Cpu):
 
     @property
     def returned(self) -> Word:
-        return self.family.read_pointer(self, self.family.result)
+        return self.argument(0)
 
     def replace(self, symbol: str, action: Callable[[], Word | None], public: bool = False) -> None:
         """Have `action` stand in for a function, however it is reached, and give its result or None.
@@ -100,7 +100,7 @@ class Machine(Cpu):
             self.r.update({key: self.unknown(bits) for key, bits in family.junk.items() if key not in kept})
             self.r.update({**family.fixed, **UNDEFINED})
             if result is not None:
-                family.write_pointer(self, family.result, result)
+                family.write_pointer(self, family.arguments[0], result)
 
         address = self.program.address(symbol)
         self.code[address] = Instruction(address, address, symbol, stand_in, (), 0)

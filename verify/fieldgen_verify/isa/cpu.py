@@ -52,7 +52,7 @@ class Cpu(ABC):
 
     @abstractmethod
     def set_sp(self, value: Word, transient: bool = False) -> None:
-        """`transient` marks the first half of a move in two steps, which says nothing of the stack's depth."""
+        """`transient` marks the first step of a move in two, which says nothing of the depth."""
 
     @abstractmethod
     def require_near(self, upper_bits: Word) -> None:

@@ -25,6 +25,10 @@ class Family(ABC):
     # The stack's lowest live byte is this far above SP.
     stack_bias: ClassVar[int] = 0
     general: ClassVar[Mapping[str, int]]
+    # The C calling convention. The first argument's register also takes the result.
+    arguments: ClassVar[tuple[int, ...]]
+    callee_saved: ClassVar[tuple[int, ...]]
+    stack_alignment: ClassVar[int]
     # The width of each register and flag that holds junk at entry.
     junk: ClassVar[Mapping[Key, int]]
     # What holds a known value at every entry and return.
@@ -35,9 +39,7 @@ class Family(ABC):
     def __init__(self, target: Target, options: Options) -> None:
         self.target = target
         self.options = options
-        self.arguments = [self.register(name) for name in target.abi.arguments]
-        self.result = self.register(target.abi.result)
-        self.preserved: list[Key] = [self.register(name) for name in target.abi.preserved]
+        self.preserved = list(self.callee_saved)
         self.reserved = [self.register(name) for name in options.reserve]
 
     def register(self, name: str) -> int:

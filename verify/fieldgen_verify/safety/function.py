@@ -5,7 +5,6 @@ from dataclasses import dataclass
 
 from fieldgen_verify.errors import Fault
 from fieldgen_verify.execute.machine import Limb, TablePointer
-from fieldgen_verify.isa.cpu import Key
 from fieldgen_verify.isa.flags import Word
 from fieldgen_verify.isa.msp430.operands import UPPER
 from fieldgen_verify.program import Program
@@ -79,9 +78,9 @@ def _check_registers(monitor: Monitor, public: bool) -> None:
     family = monitor.family
     if monitor.top != 0:
         raise Fault("stack pointer", "SP is not back where it was before the call")
-    for key in family.preserved if public else ():
-        if monitor.r[key] is not monitor.at_entry[key]:
-            raise Fault("preserved register", f"{_register_name(monitor, key)} is not restored")
+    for register in family.preserved if public else ():
+        if monitor.r[register] is not monitor.at_entry[register]:
+            raise Fault("preserved register", f"{_register_name(monitor, register)} is not restored")
     for key, value in family.fixed.items():
         if monitor.r[key] != value:
             raise Fault("zero register", f"r{key} is not {value} at the return")
@@ -90,9 +89,9 @@ def _check_registers(monitor: Monitor, public: bool) -> None:
             raise Fault("interrupt state", "interrupts are left off, whether or not they were on")
 
 
-def _register_name(monitor: Monitor, key: Key) -> str:
-    is_upper = monitor.program.target.family == "msp430" and int(key) >= UPPER
-    return f"the upper 4 bits of r{int(key) - UPPER}" if is_upper else f"r{key}"
+def _register_name(monitor: Monitor, key: int) -> str:
+    is_upper = monitor.program.target.family == "msp430" and key >= UPPER
+    return f"the top nibble of r{key - UPPER}" if is_upper else f"r{key}"
 
 
 def _check_output(monitor: Monitor, region: Region) -> None:

@@ -8,7 +8,7 @@ from collections.abc import Collection
 from fieldgen_verify.errors import Fault
 from fieldgen_verify.execute.machine import EXIT, Machine, require_aligned
 from fieldgen_verify.execute.memory import CellMemory
-from fieldgen_verify.isa.flags import Word
+from fieldgen_verify.isa.flags import Word, resolve
 from fieldgen_verify.isa.msp430.multiplier import UNDEFINED
 from fieldgen_verify.program import Program
 from fieldgen_verify.safety.pointers import Placement, Pointer, Region
@@ -34,7 +34,7 @@ class Monitor(Machine):
         self._placement = Placement()
         self._origins: dict[Region, int] = {}
         self._summaries = Summaries()
-        alignment = program.target.abi.stack_alignment if public else family.word_bytes
+        alignment = family.stack_alignment if public else family.word_bytes
         self._stack = Region("the stack", 0, alignment, family.pointer_bits, writable=True)
         self._stack_base = self.add_region(self._stack)
         self.caller = self._placement.base(Region("the caller", 0, 2, family.code_bits(public)))
@@ -200,7 +200,9 @@ class Monitor(Machine):
         if not self._is_quiet() or self._depth() > 16:
             return
         # Only a flag's value matters to the callee, not the loop counter that it came from.
-        self.r.update({key: self.flag(key) for key, entry in self.r.items() if type(entry) is tuple})
+        self.r.update(
+            {key: resolve(str(key), entry) for key, entry in self.r.items() if type(entry) is tuple}
+        )
         summary = self._summaries.find(site, self.r, self.cells.cells)
         if summary:
             self.cycles += summary.cycles

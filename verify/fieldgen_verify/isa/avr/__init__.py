@@ -21,6 +21,9 @@ class Avr(Family):
     sp = "SP"
     stack_bias = 1
     general: ClassVar[Mapping[str, int]] = {f"r{n}": n for n in range(32)}
+    arguments = (24, 22, 20, 18)
+    callee_saved = (*range(2, 18), 28, 29)
+    stack_alignment = 1
     junk: ClassVar[Mapping[Key, int]] = {
         **{n: 8 for n in range(32) if n != 1},
         **dict.fromkeys("CZNVSHT", 1),

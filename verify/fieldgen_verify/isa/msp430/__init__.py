@@ -21,8 +21,11 @@ class Msp430(Family):
     data_space = range(0x600, 0x10000)
     sp = SP
     general: ClassVar[Mapping[str, int]] = {f"r{n}": n for n in range(4, 16)}
+    arguments = (12, 13, 14, 15)
+    callee_saved = tuple(range(4, 11))
+    stack_alignment = 2
     junk: ClassVar[Mapping[Key, int]] = {
-        **{n: 16 for n in range(4, 16)},
+        **dict.fromkeys(range(4, 16), 16),
         **{UPPER + n: 4 for n in range(4, 16)},
         **dict.fromkeys("CZNV", 1),
     }
@@ -31,7 +34,7 @@ class Msp430(Family):
     def __init__(self, target: Target, options: Options) -> None:
         super().__init__(target, options)
         if options.large_model:
-            self.preserved += [UPPER + self.register(name) for name in target.abi.preserved]
+            self.preserved += [UPPER + register for register in self.callee_saved]
 
     def assembler_flags(self) -> list[str]:
         # Clang has no MSP430X, so define what gcc would.

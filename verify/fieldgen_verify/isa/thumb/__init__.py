@@ -22,7 +22,10 @@ class Thumb(Family):
         **{f"r{n}": n for n in (*range(13), LR)},
         **{"sb": 9, "sl": 10, "fp": 11, "ip": 12, "lr": LR},
     }
-    junk: ClassVar[Mapping[Key, int]] = {**{n: 32 for n in (*range(13), LR)}, **dict.fromkeys("NZCV", 1)}
+    arguments = (0, 1, 2, 3)
+    callee_saved = tuple(range(4, 12))
+    stack_alignment = 8
+    junk: ClassVar[Mapping[Key, int]] = {**dict.fromkeys((*range(13), LR), 32), **dict.fromkeys("NZCV", 1)}
     modes: ClassVar[Mapping[Key, int]] = {"PRIMASK": 0}
 
     def assembler_flags(self) -> list[str]:

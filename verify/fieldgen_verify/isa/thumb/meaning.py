@@ -157,7 +157,7 @@ def _ldm(m: Cpu, n: int, registers: Sequence[int]) -> None:
 
 
 def exchange(value: Word) -> Word:
-    """The target of BX. If the Thumb bit is clear this is odd, and fetching from it faults as the CPU does."""
+    """The target of BX. With the Thumb bit clear it is odd, and faults as on the CPU."""
     return value - 1
 
 

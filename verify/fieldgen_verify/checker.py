@@ -1,0 +1,141 @@
+"""Every check of one routine, in order: safety, then its arithmetic, then execution."""
+
+from collections.abc import Collection, Iterator, Mapping, Sequence
+from dataclasses import dataclass, replace
+from functools import partial
+
+from fieldgen_verify.errors import BadInput, Fault
+from fieldgen_verify.execute.symbolic import trace
+from fieldgen_verify.manifest import PROGRAMS, Manifest, Routine
+from fieldgen_verify.program import Program
+from fieldgen_verify.proof.contracts import RETURN
+from fieldgen_verify.proof.expressions import ClaimError
+from fieldgen_verify.proof.prover import Prover
+from fieldgen_verify.report import Assurance, Failure, Finding, Verdict
+from fieldgen_verify.safety.function import Cost, check_safety
+from fieldgen_verify.testing.stored import Stored, as_text
+from fieldgen_verify.testing.trials import first_mismatch
+
+# By routine: what was found so far.
+Findings = Mapping[Routine, Finding]
+
+
+@dataclass(frozen=True)
+class Checker:
+    """`source` is the assembly's text, or None for a program that was linked elsewhere."""
+
+    program: Program
+    manifest: Manifest
+    source: str | None
+    execute: bool
+
+    def check(self, routines: Sequence[Routine], earlier: Findings) -> dict[Routine, Finding]:
+        """Routines that are checked together share a prover, so a wrapper reuses its kernel's proof."""
+        prover = Prover(self.manifest.field, refute=self.execute)
+        return {routine: self._check(routine, prover, earlier) for routine in routines}
+
+    def _check(self, routine: Routine, prover: Prover, earlier: Findings) -> Finding:
+        finding = Finding(routine.symbol, "failed")
+        try:
+            cost = self._check_safety(routine)
+            finding = Finding(routine.symbol, "failed", cost.cycles, cost.code_bytes, cost.stack_bytes)
+            if is_program(routine):
+                outcome = self._check_calls(routine, cost.symbols, earlier)
+            else:
+                outcome = self._prove(routine, prover)
+            if self.execute and (not isinstance(outcome, Failure) or outcome.verdict == "unproved"):
+                outcome = self._test(routine, cost.cycles) or outcome
+        except Fault as fault:
+            verdict: Verdict = "unproved" if fault.check == "unmodelled instruction" else "unsafe"
+            opening = "could not prove it" if verdict == "unproved" else "unsafe"
+            outcome = self._failure(routine, verdict, fault.check, f"{opening}: {fault}", fault.address)
+        except ClaimError as error:
+            raise BadInput(f"the manifest is malformed: in kernel {routine.name}, {error}") from None
+        if isinstance(outcome, Failure):
+            return replace(finding, failures=(outcome,))
+        return replace(finding, assurance=outcome)
+
+    def _check_safety(self, routine: Routine) -> Cost:
+        symbols = self.program.image.symbols
+        if routine.symbol not in symbols:
+            raise Fault("missing function", f"the assembly does not define {routine.symbol}")
+        public_symbols = (each.symbol for each in self.manifest.public_routines.values())
+        # Several times what the slowest method needs, so that only an endless loop reaches it.
+        cycle_limit = (100_000 + 300 * self.manifest.element_bytes**2) * (12 if is_program(routine) else 1)
+        cost = check_safety(
+            self.program,
+            routine.symbol,
+            routine.contract,
+            public=routine.public,
+            public_entries={symbols[name].address for name in public_symbols if name in symbols},
+            cycle_limit=cycle_limit,
+        )
+        if cost.stack_bytes > self.program.target.memory.ram:
+            raise Fault("memory bounds", f"its {cost.stack_bytes} bytes of stack exceed the device's RAM")
+        return cost
+
+    def _prove(self, routine: Routine, prover: Prover) -> Assurance | Failure:
+        contract, field = routine.contract, self.manifest.field
+        if not contract.claims:
+            return self._unproved_assurance
+        execute = partial(trace, self.program, routine.symbol, routine.public, contract, field)
+        verdict = prover.prove(contract, execute)
+        if verdict.status == "proved":
+            claimed = {claim.output for claim in contract.claims}
+            return "proved" if claimed.issuperset(_outputs(routine)) else self._unproved_assurance
+        failure = self._failure(routine, verdict.status, "arithmetic", verdict.reason, verdict.address)
+        return self._with_example(failure, routine, verdict.counterexample, verdict.aliases)
+
+    def _check_calls(self, routine: Routine, used: Collection[str], earlier: Findings) -> Assurance | Failure:
+        """A function made of calls is no better than what it calls."""
+        for callee, finding in earlier.items():
+            if callee.symbol in used and finding.failures:
+                message = f"could not prove it, because it calls {callee.label}, which failed"
+                return Failure(routine.label, "unproved", "callee", message)
+        return self._unproved_assurance
+
+    @property
+    def _unproved_assurance(self) -> Assurance:
+        return "tested" if self.execute else "unchecked"
+
+    def _test(self, routine: Routine, cycles: int) -> Failure | None:
+        mismatch = first_mismatch(self.program, self.manifest, routine, cycles)
+        if mismatch is None:
+            return None
+        shared = "".join(f", when {name} is {other}" for name, other in mismatch.aliases.items())
+        failure = self._failure(routine, "wrong", "execution", f"wrong: {mismatch.reason}{shared}", None)
+        return self._with_example(failure, routine, mismatch.inputs, mismatch.aliases)
+
+    def _with_example(
+        self, failure: Failure, routine: Routine, inputs: Stored | None, aliases: Mapping[str, str]
+    ) -> Failure:
+        if inputs is None:
+            return failure
+        sharing = (f"{name}={other}" for name, other in aliases.items())
+        return replace(failure, counterexample=(*as_text(self.manifest.field, routine, inputs), *sharing))
+
+    def _failure(
+        self, routine: Routine, verdict: Verdict, check: str, message: str, address: int | None
+    ) -> Failure:
+        """Without an address, the failure points at the routine's first instruction."""
+        failure = Failure(routine.label, verdict, check, message)
+        image = self.program.image
+        if address is None and routine.symbol in image.symbols:
+            address = image.symbols[routine.symbol].address
+        if address is None or (owner := image.owner(address)) is None:
+            return failure
+        failure = replace(failure, place=f"{owner.name}+{address - owner.address:#x}")
+        if self.source is None or (line := image.line(address)) is None:
+            return failure
+        text = "".join(self.source.split("\n")[line - 1 : line])
+        return replace(failure, line=line, source=" ".join(text.split()))
+
+
+def is_program(routine: Routine) -> bool:
+    return routine.public and routine.name in PROGRAMS
+
+
+def _outputs(routine: Routine) -> Iterator[str]:
+    yield from (each.name for each in routine.contract.parameters if each.access != "in")
+    if routine.contract.returns_int:
+        yield RETURN

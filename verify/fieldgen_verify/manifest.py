@@ -1,0 +1,166 @@
+"""What the checker takes from a manifest: the field, the chip, and which routines to look for."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass
+from functools import cached_property
+from typing import Annotated, Any, Literal, Self
+
+import pydantic
+from pydantic import BaseModel, BeforeValidator, model_validator
+
+from fieldgen_verify.program import FAMILIES
+from fieldgen_verify.proof.contracts import (
+    RETURN,
+    Claim,
+    Contract,
+    Field,
+    Parameter,
+    kernel_contract,
+    public_contracts,
+)
+from fieldgen_verify.target import Options, Target, validated
+
+MAX_PRIME_BITS = 1024
+MAX_ELEMENT_BYTES = 256
+MAX_ARGUMENT_BYTES = 1 << 15
+
+# Functions made of kernel calls, which are not proved whole.
+PROGRAMS = ("inv", "sqrt", "scalarmult", "scalarmult_base")
+
+Number = Annotated[int, BeforeValidator(lambda value: int(value, 16) if isinstance(value, str) else value)]
+
+
+@dataclass(frozen=True)
+class Routine:
+    """A public function, which follows the C calling convention, or a private kernel."""
+
+    name: str
+    symbol: str
+    contract: Contract
+    public: bool
+
+    @property
+    def label(self) -> str:
+        """The name in messages, and for `run`."""
+        return self.name if self.public else f"k_{self.name}"
+
+
+class Curve(BaseModel):
+    form: Literal["montgomery", "weierstrass"]
+    a: Number
+    b: Number
+    order: Annotated[Number, pydantic.Field(gt=1, lt=1 << (MAX_PRIME_BITS + 1))]
+    cofactor: Annotated[Number, pydantic.Field(gt=0)]
+    x: Number
+    y: Number | None = None
+
+
+class Spec(BaseModel):
+    prime: Number
+    curve: Curve | None = None
+
+
+class Representation(BaseModel):
+    factor: Number
+    bound: Number
+
+
+class Kernel(BaseModel):
+    symbol: str
+    parameters: list[Parameter] = pydantic.Field(max_length=4)
+    claims: list[Claim]
+    returns_int: bool
+    may_alias: bool
+
+
+class Manifest(BaseModel):
+    """Costs and assurances are not read: the checker finds its own."""
+
+    format: Literal[1]
+    prefix: str
+    prime: Number
+    element_bytes: int = pydantic.Field(gt=0, le=MAX_ELEMENT_BYTES)
+    representation: Representation
+    functions: dict[str, Any]
+    kernels: dict[str, Kernel] = {}
+    spec: Spec
+    target_description: Target
+    options: Options
+
+    @classmethod
+    def read(cls, document: Mapping[str, object]) -> Self:
+        return validated(cls, document, "the manifest")
+
+    @model_validator(mode="after")
+    def _usable(self) -> Self:
+        self._check_field()
+        curve = self.spec.curve
+        if curve and curve.form == "weierstrass" and curve.y is None:
+            raise ValueError("a Weierstrass curve needs its base point's y")
+        if not self.functions:
+            raise ValueError("it lists no functions")
+        for name in self.functions.keys() - self.public_routines.keys():
+            raise ValueError(f"{name} is not a function of the interface for this spec")
+        for name, kernel in self.kernels.items():
+            self._check_parameters(name, kernel.parameters)
+        return self
+
+    def _check_field(self) -> None:
+        prime, word_bytes = self.prime, self.field.word_bits // 8
+        if prime != self.spec.prime:
+            raise ValueError("its prime differs from its spec's")
+        if prime < 3 or prime % 2 == 0 or prime.bit_length() > MAX_PRIME_BITS:
+            raise ValueError(f"its prime must be odd, and of at most {MAX_PRIME_BITS} bits")
+        if self.element_bytes % word_bytes:
+            raise ValueError("element_bytes is not a whole number of limbs")
+        if not prime <= self.representation.bound <= 1 << 8 * self.element_bytes:
+            raise ValueError("the representation's bound must be at least p, and fit in an element")
+        if self.representation.factor % prime == 0:
+            raise ValueError("the representation's factor is 0 mod p")
+
+    def _check_parameters(self, kernel: str, parameters: list[Parameter]) -> None:
+        names = [parameter.name for parameter in parameters]
+        if len({*names, RETURN, "p"}) != len(names) + 2:
+            raise ValueError(f"kernel {kernel} has a repeated or reserved parameter name")
+        for parameter in parameters:
+            if parameter.kind == "element":
+                fits = parameter.size == self.element_bytes
+            else:
+                whole = parameter.bits(self.field) % parameter.cell_bits(self.field) == 0
+                fits = not parameter.is_pointer or (whole and 0 < parameter.size <= MAX_ARGUMENT_BYTES)
+            if not fits or (parameter.access != "in" and parameter.kind in ("bit", "word", "table")):
+                raise ValueError(f"kernel {kernel} has an impossible size or access for {parameter.name}")
+
+    @cached_property
+    def field(self) -> Field:
+        word_bits = 8 * FAMILIES[self.target_description.family].word_bytes
+        representation = self.representation
+        return Field(self.prime, representation.factor, representation.bound, word_bits, self.element_bytes)
+
+    @cached_property
+    def public_routines(self) -> dict[str, Routine]:
+        """Every function that the interface defines for this spec, whether or not it was generated."""
+        contracts = public_contracts(self.field) | self._program_contracts()
+        return {name: Routine(name, f"{self.prefix}_{name}", each, True) for name, each in contracts.items()}
+
+    @cached_property
+    def kernel_routines(self) -> dict[str, Routine]:
+        return {
+            name: Routine(name, kernel.symbol, kernel_contract(name, kernel.model_dump(), self.field), False)
+            for name, kernel in self.kernels.items()
+        }
+
+    def _program_contracts(self) -> dict[str, Contract]:
+        """These have arguments but no claims: what they compute is beyond a polynomial."""
+        r, a = public_contracts(self.field)["sqr"].parameters
+        contracts = {"inv": Contract((r, a), ()), "sqrt": Contract((r, a), (), returns_int=True)}
+        if curve := self.spec.curve:
+            point_bytes = scalar_bytes = self.field.bytes
+            if curve.form == "weierstrass":
+                point_bytes, scalar_bytes = 2 * point_bytes, (curve.order.bit_length() + 7) // 8
+            out = Parameter("out", "bytes", "out", point_bytes)
+            scalar = Parameter("scalar", "bytes", "in", scalar_bytes)
+            point = Parameter("point", "bytes", "in", point_bytes)
+            contracts["scalarmult"] = Contract((out, scalar, point), (), returns_int=True)
+            contracts["scalarmult_base"] = Contract((out, scalar), (), returns_int=True)
+        return contracts

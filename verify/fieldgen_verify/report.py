@@ -1,0 +1,67 @@
+"""What verification found."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass
+from typing import Literal
+
+Assurance = Literal["proved", "composed", "tested", "unchecked", "failed"]
+
+# `wrong` has a counterexample. `unsafe` broke a rule other than the arithmetic. `unproved` may be right.
+Verdict = Literal["wrong", "unsafe", "unproved"]
+
+
+@dataclass(frozen=True)
+class Failure:
+    """`place` is a symbol and offset. `counterexample` is the values to give to `run`, as text."""
+
+    function: str
+    verdict: Verdict
+    check: str
+    message: str
+    place: str | None = None
+    line: int | None = None
+    source: str | None = None
+    counterexample: tuple[str, ...] | None = None
+
+    def __str__(self) -> str:
+        lines = [f"{self.function}: {self.message}"]
+        if self.line is not None:
+            lines.append(f"  at line {self.line} ({self.place}): {self.source}")
+        elif self.place:
+            lines.append(f"  at {self.place}")
+        if self.counterexample is not None:
+            lines.append(
+                f"  to reproduce: {' '.join(['fieldgen run DIR', self.function, *self.counterexample])}"
+            )
+        return "\n".join(lines)
+
+
+@dataclass(frozen=True)
+class Finding:
+    """The figures are None if the safety checks stopped before the return."""
+
+    symbol: str
+    assurance: Assurance
+    cycles: int | None = None
+    code_bytes: int | None = None
+    stack_bytes: int | None = None
+    failures: tuple[Failure, ...] = ()
+
+
+@dataclass(frozen=True)
+class Report:
+    """`dropped` names the manifest's functions that a firmware image does not hold."""
+
+    functions: Mapping[str, Finding]
+    kernels: Mapping[str, Finding]
+    dropped: tuple[str, ...] = ()
+
+    @property
+    def failures(self) -> list[Failure]:
+        return [
+            each for found in (*self.functions.values(), *self.kernels.values()) for each in found.failures
+        ]
+
+    @property
+    def ok(self) -> bool:
+        return not self.failures

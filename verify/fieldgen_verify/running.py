@@ -1,0 +1,103 @@
+"""Running one function on ordinary integers and byte strings."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+
+from fieldgen_verify.errors import BadInput
+from fieldgen_verify.execute.translated import TranslatedMachine
+from fieldgen_verify.isa.encoding import signed
+from fieldgen_verify.manifest import Manifest, Routine
+from fieldgen_verify.program import Program
+from fieldgen_verify.proof.contracts import Field, Parameter
+from fieldgen_verify.testing.stored import as_bytes, call_stored, decode, encode, from_bytes, is_byte_string
+
+
+@dataclass(frozen=True)
+class Outcome:
+    """`results` holds each output by its parameter's name, elements as their reduced field values."""
+
+    results: Mapping[str, int | bytes]
+    returned: int | None
+    cycles: int
+    stack_bytes: int
+    warnings: tuple[str, ...] = ()
+
+
+def run(
+    assembly: str,
+    manifest: Mapping[str, object],
+    function: str,
+    values: Sequence[int | bytes | str],
+) -> Outcome:
+    """`function` is a public name or `k_` and a kernel's. A `Fault` means that the code broke a rule.
+
+    `values` are the inputs in order. Text is hex for a byte string and otherwise an integer, except that
+    `a=r` makes parameter `a` the same object as `r`.
+    """
+    described = Manifest.read(manifest)
+    field, routine = described.field, _find(described, function)
+    aliases = dict(value.split("=", 1) for value in values if _is_alias(value) and isinstance(value, str))
+    if aliases not in routine.contract.aliasings():
+        raise BadInput(f"the arguments of {function} cannot be shared in that way")
+    inputs = _inputs(field, routine, [value for value in values if not _is_alias(value)])
+    program = Program.assemble(assembly, described.target_description, described.options)
+    outputs, result = call_stored(program, routine, inputs, aliases, TranslatedMachine)
+
+    written = [each for each in routine.contract.parameters if each.name in outputs]
+    too_large = [
+        each.name for each in written if each.kind == "element" and outputs[each.name] >= field.bound
+    ]
+    return Outcome(
+        {each.name: _ordinary(field, each, outputs[each.name]) for each in written},
+        signed(result.returned, field.int_bits) if routine.contract.returns_int else None,
+        result.cycles,
+        result.stack_bytes,
+        tuple(f"{name} stores {outputs[name]:#x}, which is not below the bound" for name in too_large),
+    )
+
+
+def _is_alias(value: int | bytes | str) -> bool:
+    return isinstance(value, str) and "=" in value
+
+
+def _find(manifest: Manifest, function: str) -> Routine:
+    public = [manifest.public_routines[name] for name in manifest.functions]
+    for routine in (*public, *manifest.kernel_routines.values()):
+        if routine.label == function:
+            return routine
+    raise BadInput(f"these files have no function {function}; they have {', '.join(manifest.functions)}")
+
+
+def _inputs(field: Field, routine: Routine, values: Sequence[int | bytes | str]) -> dict[str, int]:
+    parameters = [each for each in routine.contract.parameters if each.access != "out"]
+    if len(values) != len(parameters):
+        names = ", ".join(each.name for each in parameters) or "none"
+        raise BadInput(f"{routine.label} takes {len(parameters)} value(s) ({names}), but got {len(values)}")
+    return {each.name: _stored(field, each, value) for each, value in zip(parameters, values, strict=True)}
+
+
+def _stored(field: Field, parameter: Parameter, value: int | bytes | str) -> int:
+    name, is_string = parameter.name, is_byte_string(parameter)
+    wanted = f"{parameter.size} bytes ({2 * parameter.size} hex digits)" if is_string else "an integer"
+    if isinstance(value, str):
+        try:
+            value = bytes.fromhex(value) if is_string else int(value, 0)
+        except ValueError:
+            raise BadInput(f"{name} must be {wanted}") from None
+    if isinstance(value, int) == is_string:
+        raise BadInput(f"{name} must be {wanted}")
+    if not isinstance(value, int):
+        if len(value) != parameter.size:
+            raise BadInput(f"{name} must be {wanted}, but has {len(value)} bytes")
+        return from_bytes(parameter, value)
+    if parameter.kind == "element":
+        return encode(field, value)
+    if not 0 <= value < 1 << parameter.bits(field):
+        raise BadInput(f"{name} must be from 0 to 2^{parameter.bits(field)} - 1")
+    return value
+
+
+def _ordinary(field: Field, parameter: Parameter, stored: int) -> int | bytes:
+    if is_byte_string(parameter):
+        return as_bytes(parameter, stored)
+    return decode(field, stored) % field.prime if parameter.kind == "element" else stored

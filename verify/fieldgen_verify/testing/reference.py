@@ -1,0 +1,45 @@
+"""What each public function must give. Elements are field values here, and everything else an integer."""
+
+from collections.abc import Callable, Sequence
+
+from sympy.ntheory import sqrt_mod
+
+from fieldgen_verify.manifest import Manifest, Routine
+from fieldgen_verify.testing import curves
+from fieldgen_verify.testing.stored import as_bytes
+
+
+def _sqrt(p: int, a: int) -> tuple[int, int]:
+    root = sqrt_mod(a, p)
+    return (0, 0) if root is None else (p - root if root % 2 else root, 1)
+
+
+# From p and the inputs in order, to the outputs in order and then any returned int.
+FIELD_FUNCTIONS: dict[str, Callable[..., tuple[int, ...]]] = {
+    **dict.fromkeys(("from_bytes", "from_bytes_be", "to_bytes", "to_bytes_be"), lambda p, a: (a % p,)),
+    "zero": lambda p: (0,),
+    "one": lambda p: (1,),
+    "add": lambda p, a, b: ((a + b) % p,),
+    "sub": lambda p, a, b: ((a - b) % p,),
+    "neg": lambda p, a: (-a % p,),
+    "mul": lambda p, a, b: (a * b % p,),
+    "sqr": lambda p, a: (a * a % p,),
+    "inv": lambda p, a: (pow(a, p - 2, p),),
+    "sqrt": _sqrt,
+    "is_zero": lambda p, a: (int(a == 0),),
+    "equal": lambda p, a, b: (int(a == b),),
+    "select": lambda p, a, b, bit: (b if bit & 1 else a,),
+    "cswap": lambda p, a, b, bit: (b, a) if bit & 1 else (a, b),
+    "int_mul": lambda p, a, b: (a * b,),
+    "int_sqr": lambda p, a: (a * a,),
+}
+
+
+def expected(manifest: Manifest, routine: Routine, inputs: Sequence[int]) -> tuple[int, ...]:
+    p, curve = manifest.prime, manifest.spec.curve
+    if routine.name in FIELD_FUNCTIONS or curve is None:
+        return FIELD_FUNCTIONS[routine.name](p, *inputs)
+    scalar, *point = map(as_bytes, routine.contract.parameters[1:], inputs)
+    result = curves.scalarmult(p, curve, scalar, point[0] if point else curves.base_point(p, curve))
+    minus_one = (1 << manifest.field.int_bits) - 1
+    return (0, minus_one) if result is None else (int.from_bytes(result, "little"), 0)

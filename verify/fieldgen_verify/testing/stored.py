@@ -1,0 +1,77 @@
+"""Calls whose arguments and results are the integers stored in them."""
+
+from collections.abc import Mapping
+from typing import Literal
+
+from fieldgen_verify.execute.concrete import Argument, Engine, Result, Table, call
+from fieldgen_verify.manifest import Routine
+from fieldgen_verify.program import Program
+from fieldgen_verify.proof.contracts import RETURN, Field, Parameter
+
+# By parameter name. Among outputs, RETURN is the returned int, unsigned.
+Stored = Mapping[str, int]
+
+
+def call_stored(
+    program: Program, routine: Routine, inputs: Stored, aliases: Mapping[str, str], engine: Engine
+) -> tuple[dict[str, int], Result]:
+    parameters = routine.contract.parameters
+    arguments: dict[str, Argument] = {}
+    for parameter in parameters:
+        name = parameter.name
+        if not parameter.is_pointer:
+            arguments[name] = inputs[name]
+        elif parameter.kind == "table":
+            arguments[name] = Table(as_bytes(parameter, inputs[name]))
+        else:
+            buffer = arguments[aliases[name]] if name in aliases else bytearray(b"\xa5" * parameter.size)
+            assert isinstance(buffer, bytearray)
+            if name in inputs:
+                buffer[:] = as_bytes(parameter, inputs[name])
+            arguments[name] = buffer
+    result = call(program, routine.symbol, *arguments.values(), public=routine.public, engine=engine)
+    outputs = {
+        parameter.name: from_bytes(parameter, data)
+        for parameter, data in zip(parameters, arguments.values(), strict=True)
+        if parameter.access != "in" and not isinstance(data, int)
+    }
+    return outputs | ({RETURN: result.returned} if routine.contract.returns_int else {}), result
+
+
+def is_byte_string(parameter: Parameter) -> bool:
+    return parameter.kind in ("bytes", "bytes_be")
+
+
+def as_bytes(parameter: Parameter, stored: int) -> bytes:
+    return stored.to_bytes(parameter.size, _byte_order(parameter))
+
+
+def from_bytes(parameter: Parameter, data: bytes | bytearray) -> int:
+    return int.from_bytes(data, _byte_order(parameter))
+
+
+def _byte_order(parameter: Parameter) -> Literal["little", "big"]:
+    return "big" if parameter.kind == "bytes_be" else "little"
+
+
+def encode(field: Field, value: int) -> int:
+    """The element for an integer. It keeps the integer's multiples of p where it has room for them."""
+    reduced = value * field.factor % field.prime
+    unreduced = reduced + value // field.prime * field.prime
+    return unreduced if 0 <= unreduced < field.bound else reduced
+
+
+def decode(field: Field, stored: int) -> int:
+    """The integer that `encode` turns into just this element."""
+    return stored * pow(field.factor, -1, field.prime) % field.prime + stored // field.prime * field.prime
+
+
+def as_text(field: Field, routine: Routine, inputs: Stored) -> tuple[str, ...]:
+    """The values with which `run` makes this call."""
+    return tuple(
+        as_bytes(each, inputs[each.name]).hex()
+        if is_byte_string(each)
+        else hex(decode(field, inputs[each.name]) if each.kind == "element" else inputs[each.name])
+        for each in routine.contract.parameters
+        if each.access != "out"
+    )
