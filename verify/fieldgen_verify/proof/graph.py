@@ -19,7 +19,7 @@ MEANINGS: dict[Operator, Callable[[Any, Any], Any]] = {
     "and": python.and_,
     "or": python.or_,
     "xor": python.xor,
-    "zero": lambda value, _: 1 - (value != 0) - 0 * value,
+    "zero": lambda value, _: 0 ** abs(value),
 }
 _COMMUTATIVE = ("add", "mul", "and", "or", "xor")
 

@@ -1,10 +1,20 @@
 """Bounds on graph nodes that follow from the bounds of their operands."""
 
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Iterator, Mapping
 
 from fieldgen_verify.proof.graph import Node, Value, cone
 
 Interval = tuple[int, int]
+
+
+def bit_fields(mask: int) -> Iterator[tuple[int, int]]:
+    """The start and end of each run of ones in a mask that is not negative."""
+    while mask:
+        start = (mask & -mask).bit_length() - 1
+        mask += 1 << start
+        end = (mask & -mask).bit_length() - 1
+        mask -= 1 << end
+        yield start, end
 
 
 def interval(value: Value) -> Interval:

@@ -8,7 +8,7 @@ from typing import Literal
 from fieldgen_verify.proof.contracts import RETURN, Claim, Contract, Field, Parameter
 from fieldgen_verify.proof.expressions import ClaimError, Integers, Polynomials, parse
 from fieldgen_verify.proof.graph import Graph, Value
-from fieldgen_verify.proof.simulation import Samples, Simulation
+from fieldgen_verify.proof.simulation import Simulation
 
 Kind = Literal["multiple", "equals", "below", "tests"]
 
@@ -33,10 +33,9 @@ class Obligation:
     def roots(self) -> tuple[Value, ...]:
         return (self.value, *self.operands)
 
-    def holds(self, simulation: Simulation) -> Samples:
+    def holds(self, simulation: Simulation) -> list[bool]:
         """Whether the statement is true on each trial run."""
         value = simulation[self.value]
-        truth: Samples
         if self.kind == "multiple":
             truth = value % self.number == 0
         elif self.kind == "equals":
@@ -46,7 +45,7 @@ class Obligation:
         else:
             left, right = (simulation[operand] for operand in self.operands)
             truth = value == ((left - right) % self.number == 0)
-        return truth
+        return list(truth)
 
 
 def cut(value: Value, parameter: Parameter, field: Field) -> list[Value]:

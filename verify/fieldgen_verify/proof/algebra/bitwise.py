@@ -1,6 +1,6 @@
 """AND, OR and XOR as polynomials. What has no such form becomes a free variable, which claims nothing."""
 
-from collections.abc import Callable, Iterator
+from collections.abc import Callable
 from typing import Literal
 
 from fieldgen_verify.proof.algebra import polynomial as poly
@@ -8,18 +8,10 @@ from fieldgen_verify.proof.algebra.polynomial import Poly, PolyKey
 from fieldgen_verify.proof.algebra.splitting import Splitter
 from fieldgen_verify.proof.algebra.system import System
 from fieldgen_verify.proof.graph import MEANINGS
+from fieldgen_verify.proof.intervals import bit_fields
+from fieldgen_verify.proof.search.liveness import Fate
 
 Logic = Literal["and", "or", "xor"]
-
-
-def bit_fields(mask: int) -> Iterator[tuple[int, int]]:
-    """The start and end of each run of ones in a mask that is not negative."""
-    while mask:
-        start = (mask & -mask).bit_length() - 1
-        mask += 1 << start
-        end = (mask & -mask).bit_length() - 1
-        mask -= 1 << end
-        yield start, end
 
 
 class Bitwise:
@@ -31,13 +23,13 @@ class Bitwise:
         self._xor_operands: dict[int, tuple[Poly, Poly]] = {}
         self._derived_flags: dict[PolyKey, Poly] = {}
 
-    def apply(self, logic: Logic, x: Poly, y: Poly, is_lost: Callable[[int], bool]) -> Poly:
-        """`is_lost` hints whether the bits of x from a position up go unread."""
+    def apply(self, logic: Logic, x: Poly, y: Poly, fate: Callable[[int], Fate]) -> Poly:
+        """`fate` hints what becomes of the bits of x from a position up."""
         if (mask := poly.as_constant(y)) is not None:
-            return self._with_constant(logic, x, mask, is_lost)
+            return self._with_constant(logic, x, mask, fate)
+        x, y = self._as_flag(x), self._as_flag(y)
         if (result := self._simplified(logic, x, y)) is not None:
             return result
-        x, y = self._as_flag(x), self._as_flag(y)
         flags = self._system.sole_flag(x), self._system.sole_flag(y)
         if flags[0] is not None and flags[1] is not None and flags[0] != flags[1]:
             return self._of_two_flags(logic, x, y, flags[0], flags[1])
@@ -75,7 +67,8 @@ class Bitwise:
     def _as_flag(self, value: Poly) -> Poly:
         """A sum of carries that is used as one bit."""
         if self._system.sole_flag(value) is None and all(map(self._system.is_flag, poly.variables(value))):
-            return self._splitter.as_flag(value) or value
+            flag = self._splitter.as_flag(value, 0)
+            return value if flag is None else flag
         return value
 
     def _simplified(self, logic: Logic, x: Poly, y: Poly) -> Poly | None:
@@ -83,7 +76,7 @@ class Bitwise:
             return {} if logic == "xor" else x
         for one, other in ((x, y), (y, x)):
             if (mask := poly.as_constant(other)) is not None:
-                return self._with_constant(logic, one, mask, lambda _: False)
+                return self._with_constant(logic, one, mask, lambda _: Fate.READ)
             if logic == "xor" and (number := poly.as_variable(one)) in self._xor_operands:
                 first, second = self._xor_operands[number]
                 if other in (first, second):
@@ -106,21 +99,20 @@ class Bitwise:
             union |= bits
         return union
 
-    def _with_constant(self, logic: Logic, x: Poly, mask: int, is_lost: Callable[[int], bool]) -> Poly:
-        both = self._masked(x, mask, is_lost)
+    def _with_constant(self, logic: Logic, x: Poly, mask: int, fate: Callable[[int], Fate]) -> Poly:
+        both = self._masked(x, mask, fate)
         if logic == "and":
             return both
         return poly.add(poly.offset(x, mask), both, -1 if logic == "or" else -2)
 
-    def _masked(self, x: Poly, mask: int, is_lost: Callable[[int], bool]) -> Poly:
+    def _masked(self, x: Poly, mask: int, fate: Callable[[int], Fate]) -> Poly:
         if mask < 0:
-            return poly.add(x, self._masked(x, ~mask, lambda _: False), -1)
+            return poly.add(x, self._masked(x, ~mask, lambda _: Fate.READ), -1)
         if (flag := self._system.sole_flag(x)) is not None:
-            clear, set_ = (poly.constant(poly.assign(x, {flag: bit}).get((), 0) & mask) for bit in (0, 1))
-            return self._system.choice(flag, clear, set_)
+            return self._system.line(flag, *(poly.value_at(x, flag, bit) & mask for bit in (0, 1)))
         result: Poly = {}
         for start, end in bit_fields(mask):
-            field, _ = self._splitter.split(x, end, is_lost(end))
+            field, _ = self._splitter.split(x, end, fate(end))
             if start:
                 _, field = self._splitter.split(field, start)
             result = poly.add(result, field, 1 << start)
@@ -129,13 +121,10 @@ class Bitwise:
     def _of_two_flags(self, logic: Logic, x: Poly, y: Poly, first: int, second: int) -> Poly:
         system = self._system
         table = [
-            [
-                MEANINGS[logic](poly.assign(x, {first: a}).get((), 0), poly.assign(y, {second: b}).get((), 0))
-                for b in (0, 1)
-            ]
+            [MEANINGS[logic](poly.value_at(x, first, a), poly.value_at(y, second, b)) for b in (0, 1)]
             for a in (0, 1)
         ]
-        value = system.choice(first, *(system.choice(second, *map(poly.constant, row)) for row in table))
+        value = system.choice(first, *(system.line(second, *row) for row in table))
         low, *others = sorted({*table[0], *table[1]})
         if len(others) != 1 or poly.is_linear(value):
             return system.define(value, low, max([low, *others]))
@@ -150,8 +139,8 @@ class Bitwise:
         system = self._system
         met = set(zip(system.variables[first].samples, system.variables[second].samples, strict=True))
         for a, b in {(0, 0), (0, 1), (1, 0), (1, 1)} - met if len(met) == 3 else ():
-            x, y = ({(flag,): 1} if bit else {(): 1, (flag,): -1} for flag, bit in ((first, a), (second, b)))
-            if self._splitter.as_flag(poly.add(x, y)) is not None:
+            x, y = system.line(first, 1 - a, a), system.line(second, 1 - b, b)
+            if self._splitter.as_flag(poly.add(x, y), 0) is not None:
                 never = system.multiply(x, y)
                 pair = (min(first, second), max(first, second))
                 return poly.add(truth, never, -truth[pair] * never[pair])

@@ -74,7 +74,7 @@ class Form:
 
 
 class Residue(Form):
-    """A form modulo an integer, or an exact one if that is 0. With no terms left, the start is congruent to 0."""
+    """A form modulo an integer, or an exact one if that is 0. With no terms left, the start is 0."""
 
     def __init__(self, system: System, start: Poly, modulus: int) -> None:
         self._modulus = modulus
@@ -116,13 +116,6 @@ class Enclosure(Form):
         self._sets_aside = True
         for monomial in list(self.terms):
             self._add(monomial, 0)
-
-    def set_aside(self, monomial: Monomial, whole: int) -> None:
-        """Move a whole multiple of a monomial to `aside`, and let its coefficient stay large."""
-        sets_aside, self._sets_aside = self._sets_aside, False
-        poly.accumulate(self.aside, monomial, whole)
-        self._add(monomial, -whole * self.scale)
-        self._sets_aside = sets_aside
 
     def cancel(self, monomial: Monomial, zero: "Zero") -> None:
         """Remove a monomial by adding a multiple of a form that is zero in this case."""

@@ -4,6 +4,7 @@ The search chooses steps and case splits. Every conclusion is read from a form.
 """
 
 from collections.abc import Callable, Iterator
+from dataclasses import replace
 
 from fieldgen_verify.proof.algebra import polynomial as poly
 from fieldgen_verify.proof.algebra.forms import Case, Enclosure, Residue
@@ -20,13 +21,25 @@ class Lemmas:
         self.system = system
         self._effort = effort
         self._survey = Survey(system)
+        self._asked: set[int] = set()
 
     def remainder(self, value: Poly, modulus: int) -> Poly:
         """What is left of `value` after rewriting. If nothing is, it is a multiple of `modulus`."""
-        form = Residue(self.system, value, modulus)
-        for _ in rewrite(form, self._survey, self._effort.whole):
-            pass
-        return form.terms
+        while True:
+            form = Residue(self.system, value, modulus)
+            for _ in rewrite(form, self._survey, self._effort.whole):
+                pass
+            if not self._explain_some(poly.variables(form.terms)):
+                return form.terms
+
+    def _explain_some(self, numbers: set[int]) -> bool:
+        """Give a second chance to quotients that failed to cancel and were never asked about."""
+        progress = False
+        for number in self._effort.second_chances(self.system, numbers - self._asked):
+            if (value := self.explain(number)) is not None:
+                self.system.settle(number, value)
+                progress = True
+        return progress
 
     def divides(self, modulus: int, value: Poly) -> bool:
         """Like `remainder`, but gives up at the first variable that stays."""
@@ -34,7 +47,7 @@ class Lemmas:
         next(rewrite(form, self._survey, self._effort.whole), None)
         return not form.terms
 
-    def within(self, value: Poly, low: int, high: int) -> bool:
+    def within(self, value: Poly, low: int, high: int, thorough: bool = True) -> bool:
         """Try to prove low <= value <= high."""
 
         def holds(case: Case, stage: Stage, splits: int) -> bool:
@@ -43,23 +56,22 @@ class Lemmas:
             if least > most or (low <= least and most <= high):
                 return True
             return any(
-                all(holds({**case, flag: bit}, stage, splits - 1) for bit in (0, 1))
-                for flag in self._flags(seen, splits)
+                all(holds(self._assume(case, flag, bit), stage, splits - 1) for bit in (0, 1))
+                for flag in self._effort.split_candidates(self.system, seen, case, splits)
             )
 
-        proved = any(holds({}, stage, stage.splits) for stage in self._effort.stages())
+        proved = any(holds({}, stage, stage.splits) for stage in self._effort.stages(thorough))
         if proved:
             self.system.check(value, low, high)
         return proved
 
     def explain(self, quotient: int) -> Poly | None:
         """Try to prove that a lost carry equals a polynomial in earlier variables."""
+        self._asked.add(quotient)
         seen: Seen = {}
-        for stage in self._effort.stages():
+        for stage in self._effort.stages_for(self.system, quotient, seen):
             if (value := self._explain(quotient, {}, stage, stage.splits, seen)) is not None:
                 return value
-            if not self._effort.is_promising(self.system, quotient, seen):
-                break
         return None
 
     def glance(self, quotient: int) -> Poly | None:
@@ -72,15 +84,14 @@ class Lemmas:
             # Crossed bounds mean that no input is in this case, and then any value will do.
             if least >= most:
                 return poly.constant(least if least == most else 0)
-        else:
-            for fact in (None, *case):
-                value = self._whole_part(quotient, case, Plan(stage.budget, fact, quotient), seen)
-                if value is not None:
-                    return value
-        for flag in self._flags(seen, splits):
-            clear = self._explain(quotient, {**case, flag: 0}, stage, splits - 1, {})
+        for plan in self._effort.plans(stage, case):
+            if (value := self._whole_part(quotient, case, replace(plan, start=quotient), seen)) is not None:
+                return value
+        earlier = [number for number in seen if number < quotient - 1]
+        for flag in self._effort.split_candidates(self.system, earlier, case, splits):
+            clear = self._explain(quotient, self._assume(case, flag, 0), stage, splits - 1, {})
             if clear is not None:
-                set_ = self._explain(quotient, {**case, flag: 1}, stage, splits - 1, {})
+                set_ = self._explain(quotient, self._assume(case, flag, 1), stage, splits - 1, {})
                 if set_ is not None:
                     return self.system.choice(flag, clear, set_)
         return None
@@ -90,10 +101,15 @@ class Lemmas:
         form = Enclosure(self.system, poly.variable(quotient), case)
         form.eliminate(quotient)
         form.keep_fractions_only()
+        aside: Poly | None = None
         for _ in self._walk(form, plan, seen):
-            least, most = form.interval()
-            if least == most and all(number < quotient - 1 for number in poly.variables(form.aside)):
-                return poly.offset(form.aside, least)
+            if form.aside != aside:
+                aside = dict(form.aside)
+                least, most = self.system.interval(poly.add(poly.variable(quotient), aside, -1))
+            low, high = form.interval()
+            least, most = max(least, low), min(most, high)
+            if least == most and all(number < quotient - 1 for number in poly.variables(aside)):
+                return poly.offset(aside, least)
         seen.update(dict.fromkeys(poly.variables(form.aside)))
         return None
 
@@ -111,8 +127,9 @@ class Lemmas:
                     return least, most
         return least, most
 
-    def _flags(self, seen: Seen, splits: int) -> list[int]:
-        return [flag for flag in self._effort.split_candidates(seen, splits) if self.system.is_flag(flag)]
+    def _assume(self, case: Case, flag: int, bit: int) -> Case:
+        assert self.system.is_flag(flag) and flag not in case
+        return {**case, flag: bit}
 
     def _walk(self, form: Enclosure, plan: Plan, seen: Seen) -> Iterator[None]:
         try:

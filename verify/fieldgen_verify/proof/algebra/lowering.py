@@ -53,7 +53,7 @@ class Lowering:
                 return poly.add(self._at_least(self[first], 0), self._at_least(self[first], 1), -1)
             case logic:
                 return self._bitwise.apply(
-                    logic, self[first], self[last], lambda bits: self._liveness.is_lost(first, bits)
+                    logic, self[first], self[last], lambda bits: self._liveness.fate(node, bits)
                 )
 
     def _at_least(self, value: Poly, limit: int) -> Poly:
@@ -63,16 +63,22 @@ class Lowering:
 
     def _multiply(self, first: Value, second: Value) -> Poly:
         x, y = self[first], self[second]
+        if (factor := poly.as_constant(y)) is not None and factor.bit_count() > 1 and self._has_halves(first):
+            return poly.scaled(self._in_halves(x), factor)
         if poly.as_constant(x) is not None or poly.as_constant(y) is not None:
             return self.system.multiply(x, y)
         for one, other in ((x, y), (y, x)):
             if (flag := self.system.sole_flag(one)) is not None:
                 clear, set_ = (poly.assign(self.system.multiply(one, other), {flag: bit}) for bit in (0, 1))
                 return self._bitwise.choose(flag, clear, set_)
-        if all(self._liveness.is_cut(each, _HALF_WORD_BITS) for each in (first, second)):
-            # The code also multiplies the halves of these words, so both products are put in those terms.
+        if self._has_halves(first) and self._has_halves(second):
             return self.system.multiply(self._in_halves(x), self._in_halves(y))
         return self.system.multiply(self._factor(x), self._factor(y))
+
+    def _has_halves(self, value: Value) -> bool:
+        """Where code multiplies both a word and its halves, all the products are put in terms of halves."""
+        is_word = self.system.interval(self[value])[1] >> 2 * _HALF_WORD_BITS == 0
+        return is_word and self._liveness.is_cut(value, _HALF_WORD_BITS)
 
     def _in_halves(self, value: Poly) -> Poly:
         low, high = self._splitter.split(value, _HALF_WORD_BITS)

@@ -71,6 +71,11 @@ def assign(poly: Poly, values: Mapping[int, int]) -> Poly:
     return result
 
 
+def value_at(poly: Poly, number: int, value: int) -> int:
+    """Evaluate a polynomial in one variable."""
+    return assign(poly, {number: value}).get((), 0)
+
+
 def accumulate(total: Poly, monomial: Monomial, amount: int) -> None:
     """Add one term to a polynomial that is still being built."""
     if coefficient := total.get(monomial, 0) + amount:

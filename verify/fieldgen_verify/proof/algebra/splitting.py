@@ -5,6 +5,7 @@ from collections import defaultdict
 from fieldgen_verify.proof.algebra import polynomial as poly
 from fieldgen_verify.proof.algebra.lemmas import Lemmas
 from fieldgen_verify.proof.algebra.polynomial import Poly, PolyKey
+from fieldgen_verify.proof.search.liveness import Fate
 
 # The low part and the high part.
 Parts = tuple[Poly, Poly]
@@ -20,46 +21,47 @@ class Splitter:
         self._lemmas = lemmas
         self._system = lemmas.system
         self._cuts: defaultdict[PolyKey, dict[int, Parts]] = defaultdict(dict)
-        # Words that hold a small signed sum: variable -> (bits, sum, multiple), word = sum + 2^bits * multiple.
+        # Words that hold a small signed sum: variable -> (bits, sum, n), where word = sum + 2^bits * n.
         self._signed: dict[int, tuple[int, Poly, Poly]] = {}
-        self._flags: dict[PolyKey, Poly | None] = {}
+        self._flags: dict[tuple[PolyKey, int], Poly | None] = {}
 
-    def split(self, value: Poly, bits: int, lost: bool = False) -> Parts:
-        """`value` mod 2^bits and `value` >> bits. `lost` is a hint that nothing reads the second."""
+    def split(self, value: Poly, bits: int, fate: Fate = Fate.READ) -> Parts:
+        """`value` mod 2^bits and `value` >> bits. `fate` is a hint about the second."""
         low, high = self._system.interval(value)
         if low >> bits == high >> bits:
             return poly.offset(value, -(low >> bits << bits)), poly.constant(low >> bits)
         if (flag := self._system.sole_flag(value)) is not None:
-            clear, set_ = (divmod(poly.assign(value, {flag: bit}).get((), 0), 1 << bits) for bit in (0, 1))
-            return self._line(flag, clear[1], set_[1]), self._line(flag, clear[0], set_[0])
+            clear, set_ = (divmod(poly.value_at(value, flag, bit), 1 << bits) for bit in (0, 1))
+            return self._system.line(flag, clear[1], set_[1]), self._system.line(flag, clear[0], set_[0])
         cuts = self._cuts[poly.key(value)]
         if bits not in cuts:
             cuts[bits] = (
-                self._between_fields(value, bits, lost)
-                or self._beside_earlier_cut(cuts, bits, lost)
+                self._between_fields(value, bits, fate)
+                or self._beside_earlier_cut(cuts, bits, fate)
                 or self._through_sign(value, bits)
-                or self._divide(value, bits, lost)
+                or self._divide(value, bits, fate)
             )
         return cuts[bits]
 
-    def as_flag(self, value: Poly) -> Poly | None:
-        """`value` as a constant plus one flag, if it can be proved to take just two neighbouring values."""
-        known = poly.key(value)
+    def as_flag(self, value: Poly, low: int) -> Poly | None:
+        """`value` as `low` plus one flag, or as a constant, if it provably takes no other values."""
+        known = poly.key(value), low
         if known not in self._flags:
+            self._flags[known] = None
             samples = self._system.sample(value)
-            low, high = samples.min(), samples.max()
-            proved = high == low + 1 and self._lemmas.within(value, low, high)
-            self._flags[known] = self._system.define(value, low, high) if proved else None
+            least, most = samples.min(), samples.max()
+            if low <= least and most <= low + 1:
+                if least == most and self._lemmas.within(value, least, most, thorough=False):
+                    self._flags[known] = poly.constant(least)
+                elif self._lemmas.within(value, low, low + 1):
+                    self._flags[known] = self._system.define(value, low, low + 1)
         return self._flags[known]
 
-    def _line(self, flag: int, clear: int, set_: int) -> Poly:
-        return self._system.choice(flag, poly.constant(clear), poly.constant(set_))
-
-    def _between_fields(self, value: Poly, bits: int, lost: bool) -> Parts | None:
+    def _between_fields(self, value: Poly, bits: int, fate: Fate) -> Parts | None:
         """Leave out terms that lie wholly above the cut, or in a field of their own below it."""
         above = {monomial: each for monomial, each in value.items() if monomial and not each % (1 << bits)}
         if above:
-            low, high = self.split(poly.add(value, above, -1), bits, lost)
+            low, high = self.split(poly.add(value, above, -1), bits, fate)
             return low, poly.add(high, poly.divided(above, 1 << bits))
         for step in sorted({each & -each for monomial, each in value.items() if monomial}, reverse=True):
             if step == 1:
@@ -69,20 +71,20 @@ class Splitter:
             least, most = self._system.interval(below)
             if least >= 0 and most < step:
                 upper = poly.divided(poly.add(value, below, -1), step)
-                low, high = self.split(upper, bits - step.bit_length() + 1, lost)
+                low, high = self.split(upper, bits - step.bit_length() + 1, fate)
                 return poly.add(below, low, step), high
         return None
 
-    def _beside_earlier_cut(self, cuts: dict[int, Parts], bits: int, lost: bool) -> Parts | None:
+    def _beside_earlier_cut(self, cuts: dict[int, Parts], bits: int, fate: Fate) -> Parts | None:
         """Cut a part of the value again, so that all its bit fields share their variables."""
         if not cuts:
             return None
         earlier = next(iter(cuts))
         low, high = cuts[earlier]
         if earlier < bits:
-            middle, top = self.split(high, bits - earlier, lost)
+            middle, top = self.split(high, bits - earlier, fate)
             return poly.add(low, middle, 1 << earlier), top
-        bottom, middle = self.split(low, bits, lost)
+        bottom, middle = self.split(low, bits, fate)
         return bottom, poly.add(middle, high, 1 << earlier - bits)
 
     def _through_sign(self, value: Poly, bits: int) -> Parts | None:
@@ -97,47 +99,50 @@ class Splitter:
         upper = poly.scaled(self._system.define(multiple, 0, 1), (1 << word_bits - bits) - 1)
         return self._system.define(poly.add(value, upper, -(1 << bits)), 0, (1 << bits) - 1), upper
 
-    def _signed_sum(self, value: Poly, bits: int) -> Poly:
-        """A polynomial congruent to `value` mod 2^bits, with masks as -1 and signed words as their sums."""
-        base = 1 << bits
+    def _signed_sum(self, value: Poly, bits: int) -> Parts:
+        """`value` as sum + 2^bits * wraps, reading masks as -1 and signed words as the sums they hold."""
+        half = 1 << bits - 1
         total: Poly = {}
+        wraps: Poly = {}
         for monomial, coefficient in value.items():
-            nearest = (coefficient + base // 2) % base - base // 2
-            if len(monomial) == 1 and monomial[0] in self._signed and self._signed[monomial[0]][0] == bits:
-                total = poly.add(total, self._signed[monomial[0]][1], nearest)
+            whole, rest = divmod(coefficient + half, 1 << bits)
+            poly.accumulate(wraps, monomial, whole)
+            signed = self._signed.get(monomial[0]) if len(monomial) == 1 else None
+            if signed and signed[0] == bits:
+                total = poly.add(total, signed[1], rest - half)
+                wraps = poly.add(wraps, signed[2], rest - half)
             else:
-                poly.accumulate(total, monomial, nearest)
-        return total
+                poly.accumulate(total, monomial, rest - half)
+        return total, wraps
 
-    def _divide(self, value: Poly, bits: int, lost: bool) -> Parts:
+    def _divide(self, value: Poly, bits: int, fate: Fate) -> Parts:
         system, base = self._system, 1 << bits
-        total = self._signed_sum(value, bits)
-        wraps = poly.divided(poly.add(value, total, -1), base)
+        total, wraps = self._signed_sum(value, bits)
         low, high = system.interval(total)
         is_small = bits > 1 and high - low <= min(_SMALL_SPAN, base - 1)
         samples = system.sample(total)
         least, most = samples.min(), samples.max()
-        if (least, most) == (-1, 0) and (sign := self.as_flag(total)) is not None:
+        if least >= -1 and most <= 0 and low < 0 and (sign := self.as_flag(total, -1)) is not None:
             mask, borrow = self.split(sign, bits)
             return mask, poly.add(wraps, borrow)
-        if lost and is_small and least >= 0 and high < base and self._lemmas.within(total, 0, high):
+        may_be_natural = fate is Fate.LOST and is_small and least >= 0 and high < base
+        if may_be_natural and self._lemmas.within(total, 0, high):
             return system.define(total, max(low, 0), high), wraps
         remainder, quotient, floor = system.divide(value, base)
-        system.variables[quotient].lost = lost
+        system.variables[quotient].lost = fate is not Fate.READ
         word, carry = poly.variable(remainder), poly.variable(quotient)
         if is_small:
             self._signed[remainder] = (bits, total, poly.add(wraps, poly.offset(carry, floor), -1))
         if self._is_cancelled(value, remainder, base):
-            word = {}
-        elif (
-            not (lost and is_small and least < 0)
-            and (known := self._known_quotient(value, quotient)) is not None
-        ):
-            system.settle(quotient, known)
-            carry = known
-            highest = system.interval(poly.add(value, poly.offset(carry, floor), -base))[1]
-            system.tighten(remainder, highest)
-        return word, poly.offset(carry, floor)
+            return {}, poly.offset(carry, floor)
+        if is_small and fate is not Fate.READ:
+            return word, poly.offset(carry, floor)
+        if (known := self._known_quotient(value, quotient, fate)) is None:
+            return word, poly.offset(carry, floor)
+        system.settle(quotient, known)
+        carry = poly.offset(known, floor)
+        system.tighten(remainder, system.interval(poly.add(value, carry, -base))[1])
+        return word, carry
 
     def _is_cancelled(self, value: Poly, remainder: int, base: int) -> bool:
         """Settle a word that is always zero, like those that Montgomery reduction discards."""
@@ -146,14 +151,13 @@ class Splitter:
         self._system.settle(remainder, {})
         return True
 
-    def _known_quotient(self, value: Poly, quotient: int) -> Poly | None:
+    def _known_quotient(self, value: Poly, quotient: int, fate: Fate) -> Poly | None:
         system = self._system
-        variable, top = system.variables[quotient], system.tops[quotient]
-        highest = variable.samples.max()
-        if variable.lost:
-            worth_trying = top <= _CARRY_TOP or highest == variable.samples.min()
-            return self._lemmas.explain(quotient) if worth_trying else None
-        if top == 1:
+        samples, top = system.variables[quotient].samples, system.tops[quotient]
+        highest = samples.max()
+        if fate is Fate.LOST and (top <= _CARRY_TOP or highest == samples.min()):
+            return self._lemmas.explain(quotient)
+        if fate is not Fate.READ or top == 1:
             return None
         if highest == 1 and self._lemmas.within(poly.variable(quotient), 0, 1):
             system.tighten(quotient, 1)

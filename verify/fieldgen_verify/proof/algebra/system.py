@@ -21,7 +21,7 @@ class Role(Enum):
 
 @dataclass(slots=True)
 class Variable:
-    """`relation` is zero on every input, and linear in this variable. `samples` are its values on trial runs."""
+    """`relation` is zero on every input, and linear in this variable. `samples` come from trial runs."""
 
     role: Role
     relation: Poly
@@ -137,6 +137,9 @@ class System:
     def choice(self, flag: int, clear: Poly, set_: Poly) -> Poly:
         """The polynomial that equals `clear` when the flag is 0 and `set_` when it is 1."""
         return poly.add(clear, self.multiply(poly.variable(flag), poly.add(set_, clear, -1)))
+
+    def line(self, flag: int, clear: int, set_: int) -> Poly:
+        return self.choice(flag, poly.constant(clear), poly.constant(set_))
 
     def _create(self, role: Role, top: int, relation: Poly, samples: Samples) -> int:
         self.variables.append(Variable(role, relation, samples, self.address))

@@ -1,17 +1,18 @@
 """How hard to try. Work is counted in terms added to forms, so a verdict never depends on the clock."""
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Collection, Iterable, Iterator
 from dataclasses import dataclass
 from itertools import islice
 
 import numpy as np
 
 from fieldgen_verify.proof.algebra.forms import Case
-from fieldgen_verify.proof.algebra.system import System
+from fieldgen_verify.proof.algebra.system import Role, System
 from fieldgen_verify.proof.search.walks import Plan
 
 _SPLIT_CHOICES = 2
 _EXPLAINING_FLAGS = 6
+_SECOND_CHANCES = 16
 
 
 @dataclass(frozen=True)
@@ -33,23 +34,36 @@ class Effort:
     def spend(self, work: int) -> None:
         self._left -= work
 
-    def stages(self) -> Iterator[Stage]:
+    def stages(self, thorough: bool = True) -> Iterator[Stage]:
         """Cheap attempts first. Long walks stop being offered once the proof has used up its allowance."""
         yield Stage(self.local, 1)
-        for splits in (0, 3):
+        for splits in (0, 3) if thorough else (0,):
             if self._left > 0:
                 yield Stage(self.whole, splits)
 
+    def stages_for(self, system: System, quotient: int, seen: Collection[int]) -> Iterator[Stage]:
+        """For a lost carry. The first attempt fills `seen`, which shows whether the others stand a chance."""
+        stages = self.stages()
+        yield next(stages)
+        if _is_function_of(system, quotient, islice(seen, _EXPLAINING_FLAGS)):
+            yield from stages
+        elif any(system.variables[number].lost for number in seen):
+            yield from islice(stages, 1)
+
     def plans(self, stage: Stage, case: Case) -> Iterator[Plan]:
         """The walks to try in one case: with and without each of its facts, short ones first."""
-        budgets = (self.local, stage.budget) if case and stage.budget > self.local else (stage.budget,)
-        for budget in budgets:
-            for fact in (None, *case):
-                if budget == self.local or self._left > 0:
-                    yield Plan(budget, fact)
+        if case or stage.budget == self.local:
+            yield from (Plan(self.local, fact) for fact in (None, *reversed(list(case))))
+        if stage.budget > self.local:
+            yield from (Plan(stage.budget, fact) for fact in (None, *list(case)[-1:]) if self._left > 0)
 
-    def split_candidates(self, seen: Iterable[int], splits: int) -> list[int]:
-        return list(islice(seen, _SPLIT_CHOICES)) if splits else []
+    def split_candidates(self, system: System, seen: Iterable[int], case: Case, splits: int) -> list[int]:
+        flags = (number for number in seen if system.is_flag(number) and number not in case)
+        return list(islice(flags, 1 if case else _SPLIT_CHOICES)) if splits else []
+
+    def second_chances(self, system: System, numbers: Iterable[int]) -> list[int]:
+        quotients = [number for number in sorted(numbers) if system.variables[number].role is Role.QUOTIENT]
+        return quotients[-_SECOND_CHANCES:] if self._left > 0 else []
 
     def looks_constant(self, system: System, number: int, case: Case) -> bool:
         samples = system.variables[number].samples
@@ -58,8 +72,8 @@ class Effort:
             in_case &= system.variables[flag].samples == bit
         return len(set(samples[in_case])) <= 1
 
-    def is_promising(self, system: System, quotient: int, seen: Iterable[int]) -> bool:
-        """Whether, on the samples, a lost carry is a function of the first flags that its walk met."""
-        columns = [system.variables[number].samples for number in islice(seen, _EXPLAINING_FLAGS)]
-        rows = set(zip(system.variables[quotient].samples, *columns, strict=True))
-        return len(rows) == len({row[1:] for row in rows})
+
+def _is_function_of(system: System, number: int, others: Iterable[int]) -> bool:
+    """On the samples."""
+    rows = set(zip(*(system.variables[each].samples for each in (number, *others)), strict=True))
+    return len(rows) == len({row[1:] for row in rows})

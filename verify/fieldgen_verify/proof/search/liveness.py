@@ -1,28 +1,59 @@
 """Which carries and high parts are never read. Those are the ones that a proof must account for."""
 
+from collections import defaultdict
 from collections.abc import Sequence
+from enum import Enum, auto
 
-from fieldgen_verify.proof.algebra.bitwise import bit_fields
 from fieldgen_verify.proof.graph import Node, Value
+from fieldgen_verify.proof.intervals import bit_fields
+
+
+class Fate(Enum):
+    """What becomes of the bits above a cut."""
+
+    READ = auto()
+    LOST = auto()
+    # Lost, but the word only goes into sums that lose their carries too. The last of these answers for all.
+    DEFERRED = auto()
 
 
 class Liveness:
     def __init__(self, nodes: Sequence[Node]) -> None:
         self._read_from: set[tuple[Value, int]] = set()
+        self._users: defaultdict[Value, list[Node]] = defaultdict(list)
         for node in nodes:
             operand, last = node.operands[0], node.operands[-1]
+            for each in node.operands:
+                if isinstance(each, Node):
+                    self._users[each].append(node)
             if node.operator == "shr":
                 self._read_from.add(_origin(operand, node.constant))
             elif node.operator == "and" and isinstance(last, int):
-                starts = bit_fields(last) if last >= 0 else [(end, 0) for _, end in bit_fields(~last)]
-                self._read_from.update(_origin(operand, start) for start, _ in starts if start)
+                starts = [field[last < 0] for field in bit_fields(~last if last < 0 else last)]
+                self._read_from.update(_origin(operand, start) for start in starts if start)
 
     def is_cut(self, value: Value, position: int) -> bool:
         """Whether some instruction takes the bits of `value` from `position` up."""
         return _origin(value, position) in self._read_from
 
-    def is_lost(self, value: Value, position: int) -> bool:
-        return not self.is_cut(value, position)
+    def fate(self, masked: Node, position: int) -> Fate:
+        """Of the bits from `position` up, in the operand of an AND with a constant."""
+        if self.is_cut(masked.operands[0], position):
+            return Fate.READ
+        return Fate.DEFERRED if self._only_wraps(masked, masked.operands[-1]) else Fate.LOST
+
+    def _only_wraps(self, value: Node, mask: Value) -> bool:
+        """Whether every use of a value is a sum whose high part is dropped by the same mask."""
+        pending = [value]
+        for each in pending:
+            if not self._users[each]:
+                return False
+            for user in self._users[each]:
+                if user.operator in ("add", "sub"):
+                    pending.append(user)
+                elif user.operator != "and" or user.operands[-1] != mask:
+                    return False
+        return True
 
 
 def _origin(value: Value, position: int) -> tuple[Value, int]:

@@ -90,7 +90,7 @@ def rewrite(form: Residue, survey: Survey, budget: int) -> Iterator[int]:
 
 @dataclass(frozen=True)
 class Plan:
-    """`fact` is a flag of the case whose own equation is brought in. `start` is the lost carry being explained."""
+    """`fact` is a flag of the case whose own equation is brought in. `start` is the carry to explain."""
 
     budget: int
     fact: int | None = None
@@ -118,11 +118,11 @@ def descend(form: Enclosure, survey: Survey, plan: Plan, seen: dict[int, None]) 
         if survey.is_notable(number):
             seen.setdefault(number)
         if role is Role.QUOTIENT:
-            wanted = number not in survey.selectors
+            wanted = number not in survey.selectors and not _wraps_wholly(form, number - 1, plan)
         elif role is Role.REMAINDER:
-            wanted = number + 1 in form.case or number + 1 in survey.selectors
-            if not wanted and plan.start is not None and number + 1 != plan.start:
-                wanted = _wraps_wholly(form, number)
+            wanted = (
+                number + 1 in form.case or number + 1 in survey.selectors or _wraps_wholly(form, number, plan)
+            )
         else:
             wanted = role is Role.DEFINED
         if wanted:
@@ -130,12 +130,16 @@ def descend(form: Enclosure, survey: Survey, plan: Plan, seen: dict[int, None]) 
             yield
 
 
-def _wraps_wholly(form: Enclosure, remainder: int) -> bool:
-    """Whether a word's lost carry would have a whole coefficient if the word were eliminated."""
-    base = form.system.tops[remainder] + 1
-    return form.system.variables[remainder + 1].lost and not any(
-        form.terms[monomial] * base % form.scale for monomial in form.occurrences[remainder]
-    )
+def _wraps_wholly(form: Enclosure, remainder: int, plan: Plan) -> bool:
+    """Whether eliminating a word would leave its carry with a whole coefficient, to be set aside."""
+    if plan.start in (None, remainder + 1) or not form.occurrences[remainder]:
+        return False
+    base = -form.system.variables[remainder].relation[(remainder + 1,)]
+    for monomial in form.occurrences[remainder]:
+        carried = tuple(sorted(remainder + 1 if number == remainder else number for number in monomial))
+        if (form.terms[monomial] * base - form.terms.get(carried, 0)) % form.scale:
+            return False
+    return True
 
 
 def _bring_in(form: Enclosure, survey: Survey, flag: int, budget: int) -> set[int]:
