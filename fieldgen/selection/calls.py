@@ -63,6 +63,10 @@ class Calls(ABC):
         """Undoes `enter` and returns. The result register keeps its value."""
 
     @abstractmethod
+    def deepen(self, amount: int) -> list[Line]:
+        """Makes room on the stack, or gives it back if the amount is negative."""
+
+    @abstractmethod
     def subroutine(self, body: Sequence[Line]) -> list[Line]:
         """A body that makes calls, with what it needs to be called itself."""
 
@@ -80,3 +84,7 @@ class Calls(ABC):
     @abstractmethod
     def loop(self, label: str, counter: int, count: int, step: int, body: Sequence[Line]) -> list[Line]:
         """Repeats the body while the word at the offset `counter` runs from `count * step` to `step`."""
+
+    @abstractmethod
+    def while_nonzero(self, label: str, count: int, lines: Sequence[Line]) -> list[Line]:
+        """Closes lines that start at the label and end by counting down, with a branch that reaches."""

@@ -25,11 +25,11 @@ class AvrCalls(Calls):
 
     def enter(self, frame_bytes: int, saved: Sequence[int]) -> list[Line]:
         pushes = [Instruction(f"push r{r}", self.cycles.push, 2, "call", pushes=1) for r in saved]
-        return [*pushes, *self._deepen(frame_bytes)]
+        return [*pushes, *self.deepen(frame_bytes)]
 
     def leave(self, frame_bytes: int, saved: Sequence[int]) -> list[Line]:
         pops = [Instruction(f"pop r{r}", self.cycles.pop, 2, "call", pushes=-1) for r in reversed(saved)]
-        return self.subroutine([*self._deepen(-frame_bytes), *pops])
+        return self.subroutine([*self.deepen(-frame_bytes), *pops])
 
     def subroutine(self, body: Sequence[Line]) -> list[Line]:
         return [*body, Instruction("ret", self.cycles.ret, 2, "call")]
@@ -44,15 +44,15 @@ class AvrCalls(Calls):
         for register, argument in placed:
             match argument:
                 case Stored(offset, plus):
-                    lines += self._transfer(register, offset, store=False) + self._add(register, plus)
+                    lines += self._transfer(register, offset, store=False) + self.add(register, plus)
                 case Flash(table):
                     lines += self._table_address(register, table)
                 case Address(offset, index, direction):
                     if anchor:
                         lines += [self._alu(f"movw r{register}, r{anchor[0]}")]
-                        lines += self._add(register, offset - anchor[1])
+                        lines += self.add(register, offset - anchor[1])
                     else:
-                        lines += self._read_sp(register) + self._add(register, offset + 1)
+                        lines += self._read_sp(register) + self.add(register, offset + 1)
                     if direction:
                         low, high = ("add", "adc") if direction > 0 else ("sub", "sbc")
                         lines += self._transfer(_INDEX, index, store=False)
@@ -78,17 +78,20 @@ class AvrCalls(Calls):
         setup = [self._alu(f"ldi r{_COUNTER}, {low}"), self._alu(f"ldi r{_COUNTER + 1}, {high}")]
         # Each pass starts by storing the counter, so that one store serves the first pass too.
         lines = [Label(label), *self.store(_COUNTER, counter), *body, *self._read_sp(_Z)]
-        lines += self._transfer(_COUNTER, counter, store=False) + self._add(_COUNTER, -step)
+        lines += self._transfer(_COUNTER, counter, store=False) + self.add(_COUNTER, -step)
+        return [*setup, *self.while_nonzero(label, count, lines)]
+
+    def while_nonzero(self, label: str, count: int, lines: Sequence[Line]) -> list[Line]:
         taken, not_taken = self.cycles.branch_taken, self.cycles.branch_not_taken
         if size_of(lines) <= _BRANCH_REACH:
             branch = Instruction(f"brne {label}", taken, 2, "call")
-            return [*setup, Loop(count, (*lines, branch), taken - not_taken)]
+            return [Loop(count, (*lines, branch), taken - not_taken)]
         if size_of(lines) <= _RJMP_REACH:
             jump = Instruction(f"rjmp {label}", self.cycles.rjmp, 2, "call")
         else:
             jump = Instruction(f"jmp {label}", self.cycles.jmp, 4, "call")
-        lines += [Instruction(f"breq {label}_end", not_taken, 2, "call"), jump]
-        return [*setup, Loop(count, tuple(lines), not_taken + jump.cycles - taken), Label(f"{label}_end")]
+        lines = [*lines, Instruction(f"breq {label}_end", not_taken, 2, "call"), jump]
+        return [Loop(count, tuple(lines), not_taken + jump.cycles - taken), Label(f"{label}_end")]
 
     def _alu(self, text: str) -> Instruction:
         return Instruction(text, self.cycles.alu, 2, "call")
@@ -96,7 +99,7 @@ class AvrCalls(Calls):
     def _read_sp(self, pair: int) -> list[Line]:
         return [self._alu(f"in r{pair}, {_SPL}"), self._alu(f"in r{pair + 1}, {_SPH}")]
 
-    def _add(self, pair: int, amount: int) -> list[Line]:
+    def add(self, pair: int, amount: int) -> list[Line]:
         if amount == 0:
             return []
         if pair >= 24 and abs(amount) <= _MAX_DISPLACEMENT:
@@ -115,7 +118,7 @@ class AvrCalls(Calls):
             else Instruction(f"ldd {register}, {place}", self.cycles.load, 2, "call")
             for register, place in places
         ]
-        return [*self._add(_Z, beyond), *moves, *self._add(_Z, -beyond)]
+        return [*self.add(_Z, beyond), *moves, *self.add(_Z, -beyond)]
 
     def _table_address(self, pair: int, table: str) -> list[Line]:
         lines: list[Line] = []
@@ -124,13 +127,13 @@ class AvrCalls(Calls):
         low = replace(self._alu(f"ldi r{pair}, lo8({table})"), refers=table)
         return [*lines, low, self._alu(f"ldi r{pair + 1}, hi8({table})")]
 
-    def _deepen(self, amount: int) -> list[Line]:
+    def deepen(self, amount: int) -> list[Line]:
         """Moves SP with interrupts off, so that no handler sees half of the change."""
         if amount == 0:
             return []
         return [
             *self._read_sp(_Z),
-            *self._add(_Z, -amount),
+            *self.add(_Z, -amount),
             self._alu(f"in r0, {_SREG}"),
             self._alu("cli"),
             self._alu(f"out {_SPH}, r{_Z + 1}"),

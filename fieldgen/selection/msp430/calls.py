@@ -35,10 +35,10 @@ class Msp430Calls(Calls):
         self.large_model = options.large_model
 
     def enter(self, frame_bytes: int, saved: Sequence[int]) -> list[Line]:
-        return [*(self._save(run, restore=False) for run in self._runs(saved)), *self._deepen(frame_bytes)]
+        return [*(self._save(run, restore=False) for run in self._runs(saved)), *self.deepen(frame_bytes)]
 
     def leave(self, frame_bytes: int, saved: Sequence[int]) -> list[Line]:
-        lines = self._deepen(-frame_bytes)
+        lines = self.deepen(-frame_bytes)
         lines += [self._save(run, restore=True) for run in reversed(self._runs(saved))]
         if self.large_model and self.cycles.reta:
             return [*lines, Instruction(".word 0x0110  // reta", self.cycles.reta, 2, "call")]
@@ -72,11 +72,14 @@ class Msp430Calls(Calls):
     def loop(self, label: str, counter: int, count: int, step: int, body: Sequence[Line]) -> list[Line]:
         setup = self._to_frame("mov", _constant(count * step), counter)
         lines = (Label(label), *body, self._to_frame("sub", _constant(step), counter))
+        return [setup, *self.while_nonzero(label, count, lines)]
+
+    def while_nonzero(self, label: str, count: int, lines: Sequence[Line]) -> list[Line]:
         if size_of(lines) <= _JUMP_REACH:
-            return [setup, Loop(count, (*lines, Instruction(f"jne {label}", self.cycles.jump, 2, "call")))]
+            return [Loop(count, (*lines, Instruction(f"jne {label}", self.cycles.jump, 2, "call")))]
         skip = Instruction(f"jeq {label}_end", self.cycles.jump, 2, "call")
         back = Instruction(f"br #{label}", self.cycles.to_pc[_IMMEDIATE], 4, "call")
-        return [setup, Loop(count, (*lines, skip, back), back.cycles), Label(f"{label}_end")]
+        return [Loop(count, (*lines, skip, back), back.cycles), Label(f"{label}_end")]
 
     def _set(self, register: int, argument: Argument) -> list[Line]:
         match argument:
@@ -107,7 +110,7 @@ class Msp430Calls(Calls):
             f"{mnemonic} {text}, {offset}(r1)", row[mode], 6 if mode >= _IMMEDIATE else 4, "call"
         )
 
-    def _deepen(self, amount: int) -> list[Line]:
+    def deepen(self, amount: int) -> list[Line]:
         move = self._to_register("sub" if amount > 0 else "add", _constant(abs(amount)), 1)
         return [replace(move, pushes=amount)] if amount else []
 

@@ -25,11 +25,11 @@ class ThumbCalls(Calls):
         for batch in batches:
             lines += [self._alu(f"mov {carrier}, {high}") for carrier, high in batch.items()]
             lines.append(self._push(list(batch)))
-        return lines + self._deepen(frame_bytes)
+        return lines + self.deepen(frame_bytes)
 
     def leave(self, frame_bytes: int, saved: Sequence[int]) -> list[Line]:
         low, batches = self._split(saved)
-        lines = self._deepen(-frame_bytes)
+        lines = self.deepen(-frame_bytes)
         for batch in reversed(batches):
             lines.append(self._pop(list(batch)))
             lines += [self._alu(f"mov {high}, {carrier}") for carrier, high in batch.items()]
@@ -55,21 +55,24 @@ class ThumbCalls(Calls):
     def loop(self, label: str, counter: int, count: int, step: int, body: Sequence[Line]) -> list[Line]:
         setup = self._constant(0, count * step)
         # Each pass starts by storing the counter, so that one store serves the first pass too.
-        lines = (Label(label), *self.store(0, counter), *body, self._load(0, counter), *self._add(0, -step))
+        lines = (Label(label), *self.store(0, counter), *body, self._load(0, counter), *self.add(0, -step))
+        return [*setup, *self.while_nonzero(label, count, lines)]
+
+    def while_nonzero(self, label: str, count: int, lines: Sequence[Line]) -> list[Line]:
         taken, not_taken = self.cycles.branch_taken, self.cycles.branch_not_taken
         if size_of(lines) <= _BRANCH_REACH:
             branch = Instruction(f"bne {label}", taken, 2, "call")
-            return [*setup, Loop(count, (*lines, branch), taken - not_taken)]
+            return [Loop(count, (*lines, branch), taken - not_taken)]
         if size_of(lines) > _JUMP_REACH:
             raise AssertionError(f"the loop {label} is too long for a branch")
         skip = Instruction(f"beq {label}_end", not_taken, 2, "call")
         back = Instruction(f"b {label}", taken, 2, "call")
-        return [*setup, Loop(count, (*lines, skip, back), not_taken), Label(f"{label}_end")]
+        return [Loop(count, (*lines, skip, back), not_taken), Label(f"{label}_end")]
 
     def _set(self, register: int, argument: Argument) -> list[Line]:
         match argument:
             case Stored(offset, plus):
-                return [self._load(register, offset), *self._add(register, plus)]
+                return [self._load(register, offset), *self.add(register, plus)]
             case Flash(table):
                 # The literal takes six bytes wherever it falls: the padding goes before or after it.
                 return [
@@ -105,7 +108,7 @@ class ThumbCalls(Calls):
     def _load(self, register: int, offset: int) -> Instruction:
         return Instruction(f"ldr r{register}, [sp, #{offset}]", self.cycles.load, 2, "call")
 
-    def _add(self, register: int, amount: int) -> list[Line]:
+    def add(self, register: int, amount: int) -> list[Line]:
         mnemonic = "adds" if amount > 0 else "subs"
         return [
             self._alu(f"{mnemonic} r{register}, #{min(left, 255)}") for left in range(abs(amount), 0, -255)
@@ -116,9 +119,9 @@ class ThumbCalls(Calls):
         lines: list[Line] = [self._alu(f"movs r{register}, #{value >> shift}")]
         if shift:
             lines.append(self._alu(f"lsls r{register}, r{register}, #{shift}"))
-        return lines + self._add(register, value % (1 << shift))
+        return lines + self.add(register, value % (1 << shift))
 
-    def _deepen(self, amount: int) -> list[Line]:
+    def deepen(self, amount: int) -> list[Line]:
         mnemonic, sign = ("sub", 1) if amount > 0 else ("add", -1)
         steps = [min(left, _MAX_SP_STEP) for left in range(abs(amount), 0, -_MAX_SP_STEP)]
         return [self._alu(f"{mnemonic} sp, #{step}", sign * step) for step in steps]

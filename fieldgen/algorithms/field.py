@@ -1,0 +1,202 @@
+"""The kernels of a prime field, over a reduction and a multiplier."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+from functools import reduce
+
+from fieldgen.algorithms.karatsuba import Multiplier
+from fieldgen.algorithms.numbers import ZERO, Number, limbs, unsigned
+from fieldgen.algorithms.reduction.base import Reduction
+from fieldgen.algorithms.scaling import scale_add, scaled_terms
+from fieldgen.algorithms.summation import Term
+from fieldgen.contract import Access, Claim, Contract, Parameter, ParameterKind
+from fieldgen.selection.builder import Builder, Memory
+from fieldgen.selection.kernel import Kernel, Word
+from fieldgen.selection.words import padded
+
+BIT = Parameter("bit", "bit")
+# From this coefficient up, a row of products beats adding the operand in several times.
+ROW_FACTOR = 5
+
+
+@dataclass(frozen=True)
+class Field:
+    reduction: Reduction
+    multiplier: Multiplier
+    word_bits: int
+
+    @property
+    def prime(self) -> int:
+        return self.reduction.prime
+
+    @property
+    def element_bytes(self) -> int:
+        return self.reduction.length * self.word_bits // 8
+
+    def element(self, name: str, access: Access = "in") -> Parameter:
+        return Parameter(name, "element", access, self.element_bytes)
+
+    def stored(self, value: int) -> list[int]:
+        """The words of the element for a value."""
+        return limbs(value * self.reduction.factor % self.prime, self.word_bits, self.reduction.length)
+
+    def number(self, b: Builder, element: Memory) -> Number:
+        return Number(b.read(element), self.reduction.bound - 1)
+
+    def public_kernels(self) -> dict[str, Kernel]:
+        """The functions of the C API that are straight-line code, by name."""
+        kernels = [
+            self._from_bytes("from_bytes", "bytes", "little"),
+            self._to_bytes("to_bytes", "bytes", "little"),
+            self._from_bytes("from_bytes_be", "bytes_be", "big"),
+            self._to_bytes("to_bytes_be", "bytes_be", "big"),
+            self.constant("zero", 0),
+            self.constant("one", 1),
+            self.linear("add", {"r": {"a": 1, "b": 1}}),
+            self.linear("sub", {"r": {"a": 1, "b": -1}}),
+            self.linear("neg", {"r": {"a": -1}}),
+            self._product("mul", "ab"),
+            self._product("sqr", "a"),
+            self._zero_test("is_zero", {"a": 1}, "1 if a = 0 (mod p), else 0"),
+            self._zero_test("equal", {"a": 1, "b": -1}, "1 if a = b (mod p), else 0"),
+            self._select(),
+            self._cswap(),
+            self._integer_product("int_mul", "ab"),
+            self._integer_product("int_sqr", "a"),
+        ]
+        return {kernel.contract.name: kernel for kernel in kernels}
+
+    def constant(self, name: str, value: int) -> Kernel:
+        value %= self.prime
+        claims = (Claim("r", hex(value)),)
+        contract = Contract(
+            name, f"r = {value if value < 1 << 32 else hex(value)}", (self.element("r", "out"),), claims
+        )
+        return Kernel(contract, lambda b, r: b.write(r, self.stored(value)))
+
+    def linear(self, name: str, outputs: Mapping[str, Mapping[str, int]], may_alias: bool = True) -> Kernel:
+        """Each output is a combination of the inputs. The parameters are the outputs, then the inputs."""
+        inputs = list(dict.fromkeys(operand for row in outputs.values() for operand in row))
+
+        def body(b: Builder, *arguments: Memory) -> None:
+            operands = {
+                x: self.number(b, memory) for x, memory in zip(inputs, arguments[len(outputs) :], strict=True)
+            }
+            for memory, row in zip(arguments, outputs.values(), strict=False):
+                b.note(f"t = {_formula(row)}")
+                b.write(
+                    memory, self.combination(b, [(factor, operands[x]) for x, factor in row.items()]).words
+                )
+
+        parameters = (*(self.element(output, "out") for output in outputs), *map(self.element, inputs))
+        claims = tuple(Claim(output, _formula(row)) for output, row in outputs.items())
+        summary = " and ".join(f"{claim.output} = {claim.expression}" for claim in claims) + " (mod p)"
+        return Kernel(Contract(name, summary, parameters, claims, may_alias=may_alias), body)
+
+    def combination(self, b: Builder, parts: Sequence[tuple[int, Number]]) -> Number:
+        """The element for a sum of multiples of elements."""
+        parts = [self._cheap_part(b, factor, x) for factor, x in sorted(parts, key=lambda part: part[0] < 0)]
+        highest = sum(factor * x.maximum for factor, x in parts if factor > 0)
+        lowest = sum(factor * x.maximum for factor, x in parts if factor < 0)
+        (smaller, addend), (larger, x) = sorted([(1, ZERO), *parts], key=lambda part: part[0])[-2:]
+        if len(parts) <= 2 and lowest == 0 and smaller == 1 and larger >= ROW_FACTOR:
+            return self.reduction.tighten(b, scale_add(b, x, larger, addend))
+        terms: list[Term] = [term for factor, x in parts for term in scaled_terms(b, x, factor)]
+        return self.reduction.combine(b, terms, highest, lowest)
+
+    def _cheap_part(self, b: Builder, factor: int, x: Number) -> tuple[int, Number]:
+        if self.reduction.scales_cheaply(factor):
+            return factor, x
+        return 1, self._times(b, x, self.stored(factor))
+
+    def _times(self, b: Builder, x: Number, words: Sequence[int]) -> Number:
+        """Through the multiplication kernel, which keeps the code small."""
+        result = b.temporary(self.reduction.length)
+        operands = [b.in_memory(padded(operand, self.reduction.length)) for operand in (x.words, words)]
+        b.call(self._product("mul", "ab"), "kernel", result, *operands)
+        return self.number(b, result)
+
+    def _product(self, name: str, operands: str) -> Kernel:
+        def body(b: Builder, r: Memory, *inputs: Memory) -> None:
+            b.write(r, self.reduction.multiply(b, [self.number(b, x) for x in inputs], self.multiplier).words)
+
+        summary = f"r = {'a * b' if len(operands) == 2 else 'a^2'} (mod p)"
+        return Kernel(Contract(name, summary, (self.element("r", "out"), *map(self.element, operands))), body)
+
+    def _integer_product(self, name: str, operands: str) -> Kernel:
+        def body(b: Builder, r: Memory, *inputs: Memory) -> None:
+            b.write(r, self.multiplier.product(b, [b.read(x) for x in inputs]))
+
+        parameters = [Parameter("r", "limbs", "out", 2 * self.element_bytes)]
+        parameters += [Parameter(operand, "limbs", "in", self.element_bytes) for operand in operands]
+        summary = f"r = {'a * b' if len(operands) == 2 else 'a^2'}, as integers"
+        return Kernel(Contract(name, summary, tuple(parameters), may_alias=False), body)
+
+    def _from_bytes(self, name: str, kind: ParameterKind, order: str) -> Kernel:
+        size = -(-self.prime.bit_length() // 8)
+
+        def body(b: Builder, r: Memory, source: Memory) -> None:
+            b.note(f"t = the {size} bytes, as a {order}-endian integer")
+            x = self.reduction.tighten(b, unsigned(b, b.read(source), (1 << 8 * size) - 1))
+            if self.reduction.factor != 1:
+                b.note("r = t * R^2 / R, where R is the Montgomery factor")
+                x = self._times(b, x, self.stored(self.reduction.factor))
+            b.write(r, x.words)
+
+        parameters = (self.element("r", "out"), Parameter("in", kind, "in", size))
+        return Kernel(Contract(name, f"r = in (mod p), from {size} {order}-endian bytes", parameters), body)
+
+    def _to_bytes(self, name: str, kind: ParameterKind, order: str) -> Kernel:
+        size = -(-self.prime.bit_length() // 8)
+
+        def body(b: Builder, out: Memory, a: Memory) -> None:
+            x = self.number(b, a)
+            if self.reduction.factor != 1:
+                b.note("t = a / R, where R is the Montgomery factor")
+                x = self._times(b, x, [1])
+            b.write(out, self.reduction.canonical(b, x).words)
+
+        parameters = (Parameter("out", kind, "out", size), self.element("a"))
+        return Kernel(Contract(name, f"out = a mod p, as {size} {order}-endian bytes", parameters), body)
+
+    def _zero_test(self, name: str, row: Mapping[str, int], summary: str) -> Kernel:
+        def body(b: Builder, *inputs: Memory) -> list[Word]:
+            b.note(f"t = {_formula(row)}")
+            x = self.combination(
+                b, [(f, self.number(b, x)) for f, x in zip(row.values(), inputs, strict=True)]
+            )
+            words = self.reduction.canonical(b, x).words
+            b.note("the OR of the reduced words is zero exactly if subtracting 1 from it borrows")
+            return [b.negate(b.borrow_mask(b.sub(reduce(b.or_, words), 1)[1]))]
+
+        return Kernel(Contract(name, summary, tuple(map(self.element, row)), returns_int=True), body)
+
+    def _select(self) -> Kernel:
+        def body(b: Builder, r: Memory, first: Memory, second: Memory, bit: Word) -> None:
+            b.note("r = a xor ((a xor b) and -bit)")
+            mask = b.bit_mask(bit)
+            b.write(r, [b.select(mask, x, y) for x, y in zip(b.read(first), b.read(second), strict=True)])
+
+        parameters = (self.element("r", "out"), self.element("a"), self.element("b"), BIT)
+        return Kernel(Contract("select", "r = b if bit is odd, else a", parameters), body)
+
+    def _cswap(self) -> Kernel:
+        def body(b: Builder, first: Memory, second: Memory, bit: Word) -> None:
+            b.note("t = (a xor b) and -bit; then a = a xor t and b = b xor t")
+            mask = b.bit_mask(bit)
+            for index, (x, y) in enumerate(zip(b.read(first), b.read(second), strict=True)):
+                change = b.and_(b.xor(x, y), mask)
+                swapped = b.xor(x, change), b.xor(y, change)
+                b.store(first, index, swapped[0])
+                b.store(second, index, swapped[1])
+
+        parameters = (self.element("a", "inout"), self.element("b", "inout"), BIT)
+        return Kernel(Contract("cswap", "swap a and b if bit is odd", parameters), body)
+
+
+def _formula(row: Mapping[str, int]) -> str:
+    terms = [
+        f"{'-' if k < 0 else '+'} {'' if abs(k) == 1 else f'{abs(k)}*'}{name}" for name, k in row.items()
+    ]
+    text = " ".join(terms)
+    return text[2:] if text[0] == "+" else f"-{text[2:]}"

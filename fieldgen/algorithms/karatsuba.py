@@ -1,0 +1,155 @@
+"""Subtractive, refined Karatsuba over a schoolbook method, with sub-multipliers inlined or shared."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+from fieldgen.algorithms import schoolbook
+from fieldgen.algorithms.numbers import Lazy, absolute_difference, joined
+from fieldgen.algorithms.schoolbook import Words
+from fieldgen.algorithms.shape import Shape
+from fieldgen.algorithms.summation import Summation, Term
+from fieldgen.contract import Contract, Parameter
+from fieldgen.selection.builder import Builder, Memory
+from fieldgen.selection.kernel import Kernel, Word
+from fieldgen.selection.words import padded
+
+
+def operand_sizes(length: int, digit: int) -> list[int]:
+    """The operand length at each depth, down to one digit."""
+    sizes = [length]
+    while sizes[-1] > digit:
+        sizes.append(-(-sizes[-1] // (2 * digit)) * digit)
+    return sizes
+
+
+@dataclass(frozen=True)
+class Multiplier:
+    """Products of operands of about `length` words. A square is a product with one operand."""
+
+    length: int
+    product_shape: Shape
+    square_shape: Shape
+
+    def shape(self, operands: int) -> Shape:
+        return self.square_shape if operands == 1 else self.product_shape
+
+    def product(self, b: Builder, operands: Sequence[Words]) -> list[Word]:
+        """Of one or two operands of the full length."""
+        return list(self._balanced(b, [list(operand) for operand in operands], (), 0, outermost=True))
+
+    def multiply(self, b: Builder, xs: Words, ys: Words) -> Words:
+        """Of any lengths: a square tile by Karatsuba, and the strips that are left over."""
+        side = min(len(xs), len(ys), self.length)
+        depth = self._depth_for(b, side)
+        shape = self.product_shape
+        if side == 0 or (depth >= shape.karatsuba and depth not in shape.shared):
+            return schoolbook.multiply(b, shape, *sorted((list(xs), list(ys)), key=len)) if side else ()
+        side = min(max(len(xs), len(ys)), operand_sizes(self.length, b.digit)[depth])
+        tile = self._balanced(b, [padded(xs, side), padded(ys, side)], (), depth)
+        strips = (self.multiply(b, xs[side:], ys), self.multiply(b, xs[:side], ys[side:]))
+        terms = [Term(list(tile)), *(Term(strip, side) for strip in strips)]
+        return list(Summation(b, terms, len(xs) + len(ys), shape.block))
+
+    def low_product(self, b: Builder, xs: Words, ys: Words, length: int) -> Words:
+        """xs * ys modulo `length` words."""
+        xs, ys = xs[:length], ys[:length]
+        depth, shared = self._depth_for(b, length), self.product_shape.shared
+        if not shared or depth > max(shared):
+            return schoolbook.low_product(b, xs, ys, length)
+        if depth == max(shared):
+            return padded(self.multiply(b, xs, ys), length)
+        half = operand_sizes(self.length, b.digit)[depth + 1]
+        sides = ((xs[half:], ys), (xs[:half], ys[half:]))
+        terms = [Term(self.multiply(b, xs[:half], ys[:half]))]
+        terms += [Term(self.low_product(b, x, y, length - half), half) for x, y in sides]
+        return list(Summation(b, terms, length, self.product_shape.block))
+
+    def _depth_for(self, b: Builder, length: int) -> int:
+        """The deepest level whose operands are at least this long."""
+        return max(0, sum(size >= length for size in operand_sizes(self.length, b.digit)) - 1)
+
+    def _balanced(
+        self, b: Builder, operands: Sequence[Words], addend: Words, depth: int, outermost: bool = False
+    ) -> Words:
+        """The product plus an addend no longer than an operand."""
+        shape = self.shape(len(operands))
+        if depth not in shape.shared:
+            return self._inline(b, operands, addend, depth, outermost)
+        size = operand_sizes(self.length, b.digit)[depth]
+        inputs = [b.in_memory(padded(operand, size)) for operand in operands]
+        output = b.temporary(2 * size - min(shape.returned, size))
+        top = b.call(self._subroutine(b, len(operands), depth), "inner", output, *inputs)
+        words = (b.read(output) + top)[: 2 * len(operands[0])]
+        return Summation(b, [Term(words), Term(addend)], len(words), shape.block)
+
+    def _subroutine(self, b: Builder, count: int, depth: int) -> Kernel:
+        size = operand_sizes(self.length, b.digit)[depth]
+        stored = 2 * size - min(self.shape(count).returned, size)
+
+        def body(b: Builder, output: Memory, *inputs: Memory) -> Words:
+            words = list(self._inline(b, [b.read(memory) for memory in inputs], (), depth, outermost=True))
+            b.write(output, words)
+            return words[stored:]
+
+        bits = size * b.bits
+        name, formula = (f"sqr{bits}", "a^2") if count == 1 else (f"mul{bits}", "a * b")
+        parameters = [Parameter("r", "limbs", "out", stored * b.word_bytes)]
+        parameters += [Parameter(operand, "limbs", "in", size * b.word_bytes) for operand in "ab"[:count]]
+        return Kernel(Contract(name, f"r = {formula}, for {bits}-bit integers", tuple(parameters)), body)
+
+    def _inline(
+        self, b: Builder, operands: Sequence[Words], addend: Words, depth: int, outermost: bool = False
+    ) -> Words:
+        """With X the base of a half: x*y = (1 + X)(L + X*H) - X*M, where M = (x0 - x1)(y0 - y1)."""
+        shape, length = self.shape(len(operands)), len(operands[0])
+        is_square = len(operands) == 1
+        formula = "{0}^2" if is_square else "{0} * {1}"
+
+        def note(text: str) -> None:
+            if outermost:
+                b.note(text)
+
+        if depth >= shape.karatsuba or length <= b.digit:
+            note(f"t = {formula.format('a', 'b')}, by {shape.method.replace('-', ' ')}")
+            if is_square:
+                return schoolbook.square(b, shape, operands[0], addend)
+            return schoolbook.multiply(b, shape, operands[0], list(operands[1]), addend)
+
+        half = operand_sizes(length, b.digit)[1]
+        lows, highs = [x[:half] for x in operands], [x[half:] for x in operands]
+
+        def differences() -> tuple[list[Words], Word]:
+            note(
+                "d = |a0 - a1|"
+                + ("" if is_square else " and e = |b1 - b0|, with s the product of their signs")
+            )
+            first, sign = absolute_difference(b, lows[0], highs[0])
+            if is_square:
+                return [first], 0
+            second, other_sign = absolute_difference(b, padded(highs[1], half), lows[1])
+            return [first, second], b.xor(sign, other_sign)
+
+        note(f"L = {formula.format('a0', 'b0')}, where a = a0 + a1*X and X = 2^{half * b.bits}")
+        low = list(self._balanced(b, lows, (), depth + 1))
+        early = differences() if shape.early_differences else None
+        note(f"T = {formula.format('a1', 'b1')} + L div X")
+        if length == 2 * half:
+            high = self._balanced(b, highs, low[half:], depth + 1)
+        else:
+            uneven = list(self._balanced(b, highs, (), depth + 1))
+            high = Summation(b, [Term(uneven), Term(low[half:])], 2 * length - 2 * half + 1, shape.block)
+        # A subroutine's result waits in memory, so its sum is best formed as it is used.
+        high = high if depth + 1 in shape.shared else list(high)
+        middle_operands, sign = early or differences()
+        note(f"M = {formula.format('d', 'e')}")
+        middle = list(self._balanced(b, middle_operands, (), depth + 1))
+
+        note(f"t = (1 + X)(L mod X + X*T) {'-' if is_square else '+ s *'} X*M")
+        upper = Lazy(max(len(high), half), lambda index: high[index] if index < len(high) else 0)
+        terms = [
+            Term(joined(low[:half], low[:half], upper)),
+            Term(addend),
+            Term(middle, half, subtract=is_square, negate=sign),
+            Term(upper, half),
+        ]
+        return list(Summation(b, terms, 2 * length, shape.block))

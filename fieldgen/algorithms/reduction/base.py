@@ -1,0 +1,129 @@
+"""What every reduction offers, and the two ways to bring a small multiple of p into range."""
+
+from abc import ABC, abstractmethod
+from collections.abc import Sequence
+from typing import ClassVar
+
+from fieldgen.algorithms.karatsuba import Multiplier
+from fieldgen.algorithms.numbers import Number, constant, limbs, masked, split_words, unsigned, words_for
+from fieldgen.algorithms.scaling import scaled_terms
+from fieldgen.algorithms.summation import Summation, Term, total
+from fieldgen.selection.builder import Builder
+from fieldgen.selection.kernel import Word
+from fieldgen.selection.words import padded
+from fieldgen.spec.options import ReductionKind
+
+# The largest coefficient that a linear combination takes without a full multiplication, whatever the prime.
+SMALL_FACTOR = 16
+
+
+class Reduction(ABC):
+    """An element for x is `length` words that hold an integer below `bound`, congruent to x * `factor`."""
+
+    kind: ClassVar[ReductionKind]
+    factor = 1
+
+    def __init__(self, prime: int, word_bits: int, digit: int, variant: str) -> None:
+        self.prime = self.bound = prime
+        self.variant = variant
+        self.length = -(-prime.bit_length() // word_bits)
+        # What the words of an element can hold, and what a carry out of them is worth modulo p.
+        self.capacity = 1 << self.length * word_bits
+        self.excess = self.capacity % prime
+
+    @classmethod
+    @abstractmethod
+    def assess(cls, prime: int, word_bits: int) -> tuple[tuple[str, ...], str]:
+        """The variants that apply to a prime, if any, and the reason."""
+
+    @abstractmethod
+    def reduce(self, b: Builder, product: Number, multiplier: Multiplier) -> Number:
+        """An element congruent to product / factor."""
+
+    @property
+    def can_fuse(self) -> bool:
+        """Whether `multiply` can interleave the reduction with the columns of a product."""
+        return False
+
+    def multiply(self, b: Builder, operands: Sequence[Number], multiplier: Multiplier) -> Number:
+        """The product of two elements, or the square of one."""
+        words = multiplier.product(b, [operand.words for operand in operands])
+        return self.reduce(b, unsigned(b, words, operands[0].maximum * operands[-1].maximum), multiplier)
+
+    def scales_cheaply(self, coefficient: int) -> bool:
+        return abs(coefficient) <= SMALL_FACTOR
+
+    def combine(self, b: Builder, terms: Sequence[Term], highest: int, lowest: int) -> Number:
+        """An element congruent to a sum of terms that lies in this range."""
+        if lowest < 0 and not self._corrects_negative(highest, lowest):
+            lift = -(lowest // self.prime) * self.prime
+            terms = [*terms, Term(constant(b, lift).words)]
+            highest, lowest = highest + lift, 0
+        ordered = [*terms[:1], *sorted(terms[1:], key=lambda term: not term.subtract)]
+        block = b.chain_block if len(terms) > 2 else None
+        return self.tighten(b, total(b, ordered, highest, lowest, block))
+
+    def tighten(self, b: Builder, x: Number) -> Number:
+        """An element congruent to x, which is within a small multiple of the bound."""
+        return self._wrapped(b, x) if self.bound == self.capacity else below(b, x, self.bound)
+
+    def canonical(self, b: Builder, x: Number) -> Number:
+        return below(b, x, self.prime)
+
+    def _corrects_negative(self, highest: int, lowest: int) -> bool:
+        if self.bound == self.capacity:
+            return highest < self.bound and self._wraps(-lowest + self.capacity)
+        return highest < self.bound and -lowest <= self.bound and self.bound % self.prime == 0
+
+    def _wraps(self, magnitude: int) -> bool:
+        return self.excess * (magnitude // self.capacity + 1) <= self.capacity
+
+    def _wrapped(self, b: Builder, x: Number) -> Number:
+        """Fold what lies outside the words back in. That can overflow again, but only to a small number."""
+        n, excess = self.length, self.excess
+        words = list(x.words)
+        negative = x.minimum < 0
+        times = -(x.minimum // self.capacity) if negative else x.maximum // self.capacity
+        if times == 0:
+            return Number(words, x.maximum)
+        b.note(f"r = t mod 2^{n * b.bits} + (t div 2^{n * b.bits}) * (2^{n * b.bits} mod p)")
+        if times == 1:
+            mask = words[n] if negative else b.bit_mask(words[n])
+            terms = [Term(masked(b, excess, mask), subtract=negative)]
+        else:
+            top = b.sub_words((), words[n:], len(words) - n)[0] if negative else words[n:]
+            terms = scaled_terms(b, unsigned(b, top, times), -excess if negative else excess)
+        words = list(Summation(b, [Term(words[:n]), *terms], n + 1))
+        if negative or times > 1 or x.maximum + excess >= 2 * self.capacity:
+            mask = words[n] if negative else b.bit_mask(words[n])
+            reach = words_for(b, excess * (times + 1) - 1)
+            words[:reach] = Summation(
+                b, [Term(words[:reach]), Term(masked(b, excess, mask), 0, negative)], reach
+            )
+        return Number(words[:n], self.capacity - 1)
+
+
+def below(b: Builder, x: Number, modulus: int) -> Number:
+    """x mod modulus, by masked additions and subtractions. If x can be negative, it is within one modulus."""
+    words: Sequence[Word] = list(x.words)
+    highest = x.maximum
+    if x.minimum < 0:
+        b.note("r = t, plus the modulus if t is negative")
+        top = split_words(b, x, len(words) - 1)[1]
+        is_mask = (top.minimum, top.maximum) == (-1, 0)
+        mask = words[-1] if is_mask else b.sign_mask(words[-1], max(-top.minimum, top.maximum + 1))
+        return _added_back(b, words, modulus, mask, modulus - 1)
+    while highest >= modulus:
+        multiple = modulus << (highest // modulus).bit_length() - 1
+        b.note("subtract a multiple of p, and add it back if that borrows")
+        length = words_for(b, highest)
+        difference, borrow = b.sub_words(words, limbs(multiple, b.bits), length)
+        highest = multiple - 1
+        words = _added_back(b, difference, multiple, b.borrow_mask(borrow), highest).words
+    return Number(words, highest)
+
+
+def _added_back(b: Builder, words: Sequence[Word], value: int, mask: Word, highest: int) -> Number:
+    length = words_for(b, highest)
+    terms = [Term(padded(words, length)), Term(masked(b, value, mask))]
+    return Number(list(Summation(b, terms, length, b.chain_block)), highest)

@@ -1,0 +1,216 @@
+"""Reductions for p = 2^k - c, which replace 2^k by c: by multiplication, or by additions if c is sparse."""
+
+from collections import defaultdict
+from collections.abc import Callable, Sequence
+from itertools import zip_longest
+
+from fieldgen.algorithms.columns import Accumulator, digits
+from fieldgen.algorithms.karatsuba import Multiplier
+from fieldgen.algorithms.numbers import (
+    ZERO,
+    Number,
+    largest,
+    limbs,
+    signed_limbs,
+    split_bits,
+    split_words,
+    unsigned,
+)
+from fieldgen.algorithms.reduction.base import SMALL_FACTOR, Reduction
+from fieldgen.algorithms.scaling import is_sparse, scale_add
+from fieldgen.algorithms.summation import Term, settled, total
+from fieldgen.selection.builder import Builder
+from fieldgen.selection.kernel import Word
+from fieldgen.selection.words import padded
+
+LONGEST_C = 128
+MOST_POWERS = 6
+MOST_FOLDS = 8
+
+
+class _Folding(Reduction):
+    """In the variant "words" an element is anything that fits its words. In "bits" it has one spare bit."""
+
+    def __init__(self, prime: int, word_bits: int, digit: int, variant: str) -> None:
+        super().__init__(prime, word_bits, digit, variant)
+        self.k = prime.bit_length()
+        self.c = (1 << self.k) - prime
+        self.bound = self.capacity if variant == "words" else 2 << self.k
+
+    @staticmethod
+    def _variants(prime: int, word_bits: int) -> tuple[str, ...]:
+        k = prime.bit_length()
+        spare = -k % word_bits
+        if spare <= 1:
+            return ("words",)
+        excess = (1 << k) - prime << spare
+        return ("words", "bits") if 2 * excess.bit_length() + 4 <= k else ("bits",)
+
+    def scales_cheaply(self, coefficient: int) -> bool:
+        return abs(coefficient) <= max(SMALL_FACTOR, 1 << min(64, self.k // 4))
+
+    def reduce(self, b: Builder, product: Number, multiplier: Multiplier) -> Number:
+        return self.tighten(b, product)
+
+    def tighten(self, b: Builder, x: Number) -> Number:
+        while x.maximum >= self.bound and not (self.bound == self.capacity and self._wraps(x.maximum)):
+            x = self._folded(b, x)
+        return super().tighten(b, x) if self.bound == self.capacity else settled(x)
+
+    def canonical(self, b: Builder, x: Number) -> Number:
+        return super().canonical(b, self._folded(b, x) if x.maximum >> self.k else x)
+
+    def _folded(self, b: Builder, x: Number) -> Number:
+        b.note(f"t = t mod 2^{self.k} + c * (t div 2^{self.k}), where p = 2^{self.k} - c")
+        low, high = split_bits(b, x, self.k)
+        return scale_add(b, high, self.c, low)
+
+
+class PseudoMersenne(_Folding):
+    kind = "pseudo-mersenne"
+
+    @classmethod
+    def assess(cls, prime: int, word_bits: int) -> tuple[tuple[str, ...], str]:
+        k = prime.bit_length()
+        size = ((1 << k) - prime).bit_length()
+        limit = min(LONGEST_C, 2 * k // 3)
+        if size > limit:
+            return (), f"p = 2^{k} - c with a c of {size} bits, and folding needs one of at most {limit}"
+        return cls._variants(prime, word_bits), f"p = 2^{k} - c with a c of {size} bit{'s' * (size > 1)}"
+
+    @property
+    def can_fuse(self) -> bool:
+        return self.variant == "words"
+
+    def reduce(self, b: Builder, product: Number, multiplier: Multiplier) -> Number:
+        if self.variant != "words":
+            return self.tighten(b, product)
+        low, high = split_words(b, product, self.length)
+        split = self._split_for_one_pass(b, lambda words: (1 << words * b.bits) - 1)
+        if split is None:
+            b.note(self._fold_note(b))
+            return self.tighten(b, scale_add(b, high, self.excess, low))
+        (low, top_low), (high, top_high) = split_words(b, low, split), split_words(b, high, split)
+        kept, carry = self._top_first(b, top_low, top_high, split)
+        b.note(self._fold_note(b))
+        done: list[Word] = []
+        if len(carry.words) > len(limbs(self.excess, b.bits)):
+            # Too long to enter a row as its carry, so the first words are summed on their own.
+            count = min(-(-len(carry.words) // b.digit) * b.digit, split)
+            (head_low, low), (head_high, high) = split_words(b, low, count), split_words(b, high, count)
+            head, carry = split_words(b, scale_add(b, head_high, self.excess, head_low, carry), count)
+            done = padded(head.words, count)
+        return self._finished(b, [*done, *scale_add(b, high, self.excess, low, carry).words], kept, split)
+
+    def multiply(self, b: Builder, operands: Sequence[Number], multiplier: Multiplier) -> Number:
+        """Fused: the high columns first, so that each low column takes its fold as one more product."""
+        if not multiplier.shape(len(operands)).fused:
+            return super().multiply(b, operands, multiplier)
+        xs = digits(b, operands[0].words)
+        ys = digits(b, operands[1].words) if len(operands) > 1 else xs
+        base = 1 << b.digit * b.bits
+
+        def low_columns(words: int) -> int:
+            return sum((column + 1) * (base - 1) ** 2 * base**column for column in range(words // b.digit))
+
+        split = self._split_for_one_pass(b, low_columns)
+        columns = len(xs) if split is None else split // b.digit
+        start = columns * b.digit
+        b.note(f"h = the columns of the product from 2^{start * b.bits} up")
+        accumulator = Accumulator(b)
+        upper: list[Word] = []
+        for column in range(columns, 2 * len(xs)):
+            accumulator.add_column(xs, ys, column, [])
+            upper += accumulator.shift()
+        # Where the length is odd, the high part starts in the middle of a digit.
+        high = padded([0] * (start - self.length) + upper[max(0, self.length - start) :], self.length)
+        kept = carry = ZERO
+        if split is not None:
+            top_low, top_high = unsigned(b, upper[: self.length - split]), unsigned(b, high[split:])
+            kept, carry = self._top_first(b, top_low, top_high, split)
+
+        b.note("t = the low columns, with h * (2^N mod p) folded into them")
+        high_digits, excess = digits(b, high[:start]), digits(b, limbs(self.excess, b.bits))
+        accumulator = Accumulator(b)
+        accumulator.add(carry.words)
+        done: list[Word] = []
+        for column in range(columns + len(excess) - 1):
+            fold = [
+                (high_digits[column - j], d)
+                for j, d in enumerate(excess)
+                if 0 <= column - j < len(high_digits)
+            ]
+            if column < columns:
+                accumulator.add_column(xs, ys, column, fold)
+            else:
+                accumulator.add_products(fold)
+            done += accumulator.shift()
+        words = [*done, *accumulator.rest().words]
+        if split is not None:
+            return self._finished(b, words, kept, split)
+        return self.tighten(b, unsigned(b, words, low_columns(start) + self.excess * largest(b, high)))
+
+    def _fold_note(self, b: Builder) -> str:
+        bits = self.length * b.bits
+        return f"r = t mod 2^{bits} + (t div 2^{bits}) * (2^{bits} mod p)"
+
+    def _split_for_one_pass(self, b: Builder, low_part: Callable[[int], int]) -> int | None:
+        """The most words that can be left until the ones above them are folded, with no overflow after."""
+        for split in range((self.length - 1) // b.digit * b.digit, self.length // 2 - 1, -b.digit):
+            below = 1 << split * b.bits
+            overflow = (self.excess + 1) * self.capacity >> self.k
+            rest = low_part(split) + self.excess * (below - 1) + self.c * overflow
+            if split and split * b.bits < self.k and (1 << self.k) - below + rest < self.capacity:
+                return split
+        return None
+
+    def _top_first(self, b: Builder, low: Number, high: Number, split: int) -> tuple[Number, Number]:
+        """The top words' share of the result below 2^k, and what the rest of it is worth at the bottom."""
+        b.note(f"fold the top words first: what passes 2^{self.k} comes in at the bottom, times c")
+        kept, overflow = split_bits(b, scale_add(b, high, self.excess, low), self.k - split * b.bits)
+        return kept, scale_add(b, overflow, self.c)
+
+    def _finished(self, b: Builder, words: Sequence[Word], kept: Number, split: int) -> Number:
+        return settled(total(b, [Term(words), Term(kept.words, split)], self.capacity - 1))
+
+
+class Solinas(_Folding):
+    kind = "solinas"
+
+    @classmethod
+    def assess(cls, prime: int, word_bits: int) -> tuple[tuple[str, ...], str]:
+        k = prime.bit_length()
+        c = (1 << k) - prime
+        powers = (3 * c ^ c).bit_count()
+        if powers > MOST_POWERS:
+            return (), f"2^{k} - p takes {powers} signed powers of two, and at most {MOST_POWERS} pay"
+        gain = k - (c - 1).bit_length()
+        if gain < 2 or gain * MOST_FOLDS < k:
+            return (), f"a fold removes only {gain} of {k} bits, and must remove an eighth and at least 2"
+        return cls._variants(
+            prime, word_bits
+        ), f"2^{k} - p is a sum of {powers} signed power{'s' * (powers > 1)} of two"
+
+    def reduce(self, b: Builder, product: Number, multiplier: Multiplier) -> Number:
+        if self.variant != "words" or not is_sparse(self.excess, b.bits):
+            return self.tighten(b, product)
+        b.note("t = the low words, plus and minus the high words wherever their powers fall modulo p")
+        n = self.length
+        signs: dict[bool, defaultdict[int, list[Word]]] = {True: defaultdict(list), False: defaultdict(list)}
+        power = [0] * (n - 1) + [1]
+        excess = signed_limbs(self.excess, b.bits)
+        for word in product.words[n:]:
+            top, power = power[-1], [0, *power[:-1]]
+            power = [old + top * limb for old, limb in zip_longest(power, excess, fillvalue=0)]
+            for column, count in enumerate(power):
+                signs[count < 0][column] += [word] * abs(count)
+        terms = [Term(product.words[:n])]
+        for subtract, columns in signs.items():
+            for row in zip_longest(*(columns[column] for column in range(n)), fillvalue=0):
+                start = next(column for column, word in enumerate(row) if word != 0)
+                terms.append(Term(row[start:], start, subtract))
+        added, taken = (
+            sum(largest(b, term.words) << term.offset * b.bits for term in terms if term.subtract == subtract)
+            for subtract in (False, True)
+        )
+        return self.combine(b, terms, added, -taken)

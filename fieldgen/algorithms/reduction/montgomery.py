@@ -1,0 +1,150 @@
+"""Montgomery reduction: add the multiple q * p that clears the low words, and drop them."""
+
+from collections.abc import Callable, Sequence
+
+from fieldgen.algorithms.columns import Accumulator, Pairs, digits
+from fieldgen.algorithms.karatsuba import Multiplier, operand_sizes
+from fieldgen.algorithms.numbers import Lazy, Number, limbs, signed_limbs, unsigned
+from fieldgen.algorithms.reduction.base import SMALL_FACTOR, Reduction
+from fieldgen.algorithms.scaling import is_sparse
+from fieldgen.algorithms.summation import Summation, Term
+from fieldgen.selection.builder import Builder
+from fieldgen.selection.kernel import Word
+from fieldgen.selection.words import Digit, padded
+
+
+class Montgomery(Reduction):
+    """The variants differ in how q * p is formed.
+
+    "columns" goes a digit at a time, and can be interleaved with the product. "chains" is a few long
+    additions, for a p that needs no multiplication. "blocks" uses the half-size multiplier, and is small.
+    """
+
+    kind = "montgomery"
+
+    def __init__(self, prime: int, word_bits: int, digit: int, variant: str) -> None:
+        super().__init__(prime, word_bits, digit, variant)
+        self.cleared = -(-self.length // digit) * digit
+        self.radix = 1 << self.cleared * word_bits
+        self.factor = self.radix % prime
+        if self.excess == self.capacity - prime and self._wraps(4 * SMALL_FACTOR * self.capacity):
+            self.bound = self.capacity
+        elif 4 * prime <= self.radix and 2 * prime < self.capacity:
+            # Products then stay in range with no final subtraction.
+            self.bound = 2 * prime
+
+    @classmethod
+    def assess(cls, prime: int, word_bits: int) -> tuple[tuple[str, ...], str]:
+        words = signed_limbs(prime, word_bits)
+        free = sum(abs(word) <= 1 for word in words)
+        if words[0] == -1 and is_sparse(prime, word_bits):
+            return ("chains", "columns", "blocks"), "p is odd, and every word of it costs only an addition"
+        special = f", and {free} of its words cost at most an addition" if free else ""
+        return ("columns", "blocks"), f"p is odd{special}"
+
+    @property
+    def can_fuse(self) -> bool:
+        return self.variant == "columns"
+
+    def multiply(self, b: Builder, operands: Sequence[Number], multiplier: Multiplier) -> Number:
+        if not multiplier.shape(len(operands)).fused:
+            return super().multiply(b, operands, multiplier)
+        b.note(
+            f"t = ({'a^2' if len(operands) == 1 else 'a * b'} + q * p) / {self._radix_text}, column by column"
+        )
+        xs = digits(b, operands[0].words)
+        ys = digits(b, operands[1].words) if len(operands) > 1 else xs
+        words = self._columns(
+            b, lambda accumulator, column, pairs: accumulator.add_column(xs, ys, column, pairs)
+        )
+        return self._finished(b, words, operands[0].maximum * operands[-1].maximum)
+
+    def reduce(self, b: Builder, product: Number, multiplier: Multiplier) -> Number:
+        b.note(f"t = (t + q * p) / {self._radix_text}, with q = -t / p mod {self._radix_text}")
+
+        def add_column(accumulator: Accumulator, column: int, pairs: Pairs) -> None:
+            accumulator.add(product.words[column * b.digit :][: b.digit])
+            accumulator.add_products(pairs)
+
+        if self.variant == "chains":
+            words = self._chains(b, product)
+        elif self.variant == "blocks":
+            words = self._blocks(b, product, multiplier)
+        else:
+            words = self._columns(b, add_column)
+        return self._finished(b, words, product.maximum)
+
+    @property
+    def _radix_text(self) -> str:
+        return f"2^{self.radix.bit_length() - 1}"
+
+    def _finished(self, b: Builder, words: Sequence[Word], highest: int) -> Number:
+        return self.tighten(b, unsigned(b, words, (highest + (self.radix - 1) * self.prime) // self.radix))
+
+    def _columns(self, b: Builder, add_column: Callable[[Accumulator, int, Pairs], None]) -> list[Word]:
+        bits = b.digit * b.bits
+        modulus = signed_limbs(self.prime, bits)
+        inverse = limbs(-pow(self.prime, -1, 1 << bits) % (1 << bits), b.bits, b.digit)
+        count = self.cleared // b.digit
+        accumulator = Accumulator(b)
+        quotient: list[Digit] = []
+        done: list[Word] = []
+        for column in range(2 * count + 1):
+            due = [(q, modulus[column - i]) for i, q in enumerate(quotient) if column - i < len(modulus)]
+            for q in (q for q, limb in due if limb == 1):
+                accumulator.add(q)
+            add_column(accumulator, column, [(q, limbs(limb, b.bits)) for q, limb in due if limb > 1])
+            for q in (q for q, limb in due if limb == -1):
+                accumulator.subtract(q)
+            if column >= count:
+                done += accumulator.shift()
+            elif modulus[0] == -1:
+                # q is the lowest digit itself, and taking it away is all that -1 * q does.
+                quotient.append(accumulator.shift())
+            else:
+                lowest = accumulator.lowest_digit()
+                if modulus[0] == 1:
+                    quotient.append(b.sub_words((), lowest, b.digit)[0])
+                    accumulator.add(quotient[-1])
+                else:
+                    quotient.append(b.multiply_low(lowest, inverse))
+                    accumulator.add_products([(quotient[-1], limbs(modulus[0], b.bits))])
+                accumulator.shift()
+        return done
+
+    def _chains(self, b: Builder, product: Number) -> list[Word]:
+        """With p + 1 a multiple of the word base, q is the low half of t + q * (p + 1) itself."""
+        places = [(offset, limb) for offset, limb in enumerate(signed_limbs(self.prime + 1, b.bits)) if limb]
+        quotient = Lazy(self.cleared, lambda index: summed[index])
+        terms = [
+            Term(quotient, offset, limb < 0) for offset, limb in sorted(places, key=lambda place: place[1])
+        ]
+        lag = places[0][0]
+        summed = Summation(
+            b, [Term(product.words), *terms], self.cleared + self.length + 1, min(lag, b.chain_block)
+        )
+        list(quotient)
+        summed.block = b.chain_block
+        return list(summed[self.cleared :])
+
+    def _blocks(self, b: Builder, product: Number, multiplier: Multiplier) -> Sequence[Word]:
+        sizes = operand_sizes(self.length, b.digit)
+        block = sizes[min(len(sizes) - 1, max(multiplier.product_shape.shared, default=1), 2)]
+        words, highest = product.words, product.maximum
+        for start in range(0, self.cleared, block):
+            size = min(block, self.cleared - start)
+            base = 1 << size * b.bits
+            highest += (base - 1) * self.prime
+            length = max(len(limbs(highest, b.bits)), size)
+            if (self.prime + 1) % base == 0:
+                multiple = multiplier.multiply(
+                    b, padded(words, size), limbs((self.prime + 1) // base, b.bits)
+                )
+                words = list(Summation(b, [Term(words[size:]), Term(multiple)], length - size, b.chain_block))
+            else:
+                inverse = limbs(-pow(self.prime, -1, base) % base, b.bits, size)
+                quotient = multiplier.low_product(b, padded(words, size), inverse, size)
+                multiple = multiplier.multiply(b, quotient, limbs(self.prime, b.bits))
+                words = list(Summation(b, [Term(words), Term(multiple)], length, b.chain_block))[size:]
+            highest //= base
+        return words

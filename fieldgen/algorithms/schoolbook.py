@@ -1,0 +1,130 @@
+"""The orders in which the partial products of a multiplication or a square can be taken."""
+
+from collections.abc import Sequence
+from functools import cache
+
+from fieldgen.algorithms.columns import Accumulator, cross_pairs, digits, pairs_in_column
+from fieldgen.algorithms.numbers import Lazy
+from fieldgen.algorithms.shape import Shape
+from fieldgen.algorithms.summation import Summation, Term
+from fieldgen.selection.builder import Builder
+from fieldgen.selection.kernel import Word
+from fieldgen.selection.words import padded
+
+Words = Sequence[Word]
+
+
+def multiply(b: Builder, shape: Shape, xs: Words, ys: Words, addend: Words = ()) -> list[Word]:
+    """xs * ys + addend, where the addend is no longer than ys."""
+    match shape.method:
+        case "operand-scanning":
+            return by_rows(b, xs, ys, (), addend)
+        case "product-scanning":
+            return by_columns(b, xs, ys, addend)
+        case "zigzag":
+            return _zigzag(b, xs, ys, addend)
+    # Operand caching: a band of xs stays in registers while all of ys goes past.
+    done: list[Word] = []
+    width = shape.cache * b.digit
+    for start in range(0, len(xs), width):
+        band = xs[start : start + width]
+        words = by_rows(b, band, ys, (), addend) if shape.rows else by_columns(b, band, ys, addend)
+        done += words[: len(band)]
+        addend = words[len(band) :]
+    return [*done, *addend]
+
+
+def by_rows(b: Builder, xs: Words, ys: Words, x_addend: Words, y_addend: Words) -> list[Word]:
+    """xs * ys plus two addends, no longer than xs and ys."""
+    done: list[Word] = []
+    window = padded(x_addend, len(xs))
+    for index, y in enumerate(digits(b, ys)):
+        words = b.row(xs, y, window, padded(y_addend[index * b.digit :], len(y)))
+        done += words[: len(y)]
+        window = words[len(y) :]
+    return done + window
+
+
+def by_columns(b: Builder, xs: Words, ys: Words, addend: Words = ()) -> list[Word]:
+    """A square if xs is ys."""
+    x_digits = digits(b, xs)
+    y_digits = x_digits if xs is ys else digits(b, ys)
+    accumulator = Accumulator(b)
+    done: list[Word] = []
+    for column in range(len(x_digits) + len(y_digits)):
+        accumulator.add(addend[column * b.digit :][: b.digit])
+        accumulator.add_column(x_digits, y_digits, column, [])
+        done += accumulator.shift()
+    return done[: len(xs) + len(ys)]
+
+
+def _zigzag(b: Builder, xs: Words, ys: Words, addend: Words) -> list[Word]:
+    """Two columns at a time, so that each product shares an operand with the one before it."""
+    x_digits, y_digits = digits(b, xs), digits(b, ys)
+    accumulator = Accumulator(b)
+    done: list[Word] = []
+    for column in range(0, len(x_digits) + len(y_digits), 2):
+        accumulator.add(addend[column * b.digit :][: 2 * b.digit])
+        path = [
+            (i, step)
+            for i in range(len(x_digits))
+            for step in (1, 0)
+            if 0 <= column + step - i < len(y_digits)
+        ]
+        for i, step in path[::-1] if column % 4 else path:
+            accumulator.add_products([(x_digits[i], y_digits[column + step - i])], step * b.digit)
+        done += accumulator.shift() + accumulator.shift()
+    return done[: len(xs) + len(ys)]
+
+
+def low_product(b: Builder, xs: Words, ys: Words, length: int) -> list[Word]:
+    """xs * ys modulo `length` words."""
+    x_digits, y_digits = digits(b, xs), digits(b, ys)
+    accumulator = Accumulator(b)
+    done: list[Word] = []
+    for column in range(-(-length // b.digit)):
+        accumulator.add_products(pairs_in_column(x_digits, y_digits, column))
+        done += accumulator.shift()
+    return done[:length]
+
+
+def square(b: Builder, shape: Shape, xs: Words, addend: Words = ()) -> list[Word]:
+    """xs^2 + addend, where the addend is no longer than xs."""
+    if shape.method == "product-scanning":
+        return by_columns(b, xs, xs, addend)
+    cross = _cross_by_columns(b, xs) if shape.method == "zigzag" else _cross_by_rows(b, shape, xs)
+    length = 2 * len(xs)
+    squared = cache(lambda index: b.multiply(*[digits(b, xs)[index]] * 2))
+    diagonal = Lazy(length, lambda index: squared(index // (2 * b.digit))[index % (2 * b.digit)])
+    doubled = Summation(b, [Term(cross, b.digit)] * 2, length, shape.block)
+    return list(Summation(b, [Term(doubled), Term(addend), Term(diagonal)], length, shape.block))
+
+
+def _cross_by_columns(b: Builder, xs: Words) -> list[Word]:
+    """The sum of x_i * x_j for i < j, from its second digit up: the zig-zag order of Liu et al."""
+    x_digits = digits(b, xs)
+    accumulator = Accumulator(b)
+    done: list[Word] = []
+    for column in range(1, 2 * len(x_digits) - 1):
+        pairs = cross_pairs(x_digits, column)
+        accumulator.add_products(pairs[::-1] if column % 2 else pairs)
+        done += accumulator.shift()
+    return done
+
+
+def _cross_by_rows(b: Builder, shape: Shape, xs: Words) -> list[Word]:
+    step = b.digit
+    if shape.method == "operand-caching" and len(xs) > 2 * shape.cache * step:
+        # Two triangles, and the rectangle between them.
+        half = len(xs) // (2 * step) * step
+        low, high = xs[:half], xs[half:]
+        triangles = padded(_cross_by_rows(b, shape, low), 2 * half) + _cross_by_rows(b, shape, high)
+        terms = [Term(triangles), Term(multiply(b, shape, low, high), half - step)]
+        return list(Summation(b, terms, 2 * len(xs) - step, shape.block))
+    done: list[Word] = []
+    window: list[Word] = []
+    for start in range(step, len(xs), step):
+        words = b.row(xs[start:], xs[start - step : start], padded(window, len(xs) - start), [0] * step)
+        done += words[: 2 * step]
+        window = words[2 * step :]
+    return done + window

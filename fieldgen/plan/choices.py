@@ -1,0 +1,26 @@
+"""The structural decisions that fix a field's kernels."""
+
+from dataclasses import dataclass
+
+from fieldgen.algorithms.field import Field
+from fieldgen.algorithms.karatsuba import Multiplier
+from fieldgen.algorithms.reduction import REDUCTIONS
+from fieldgen.algorithms.shape import Shape
+from fieldgen.spec.options import ReductionKind
+from fieldgen.spec.target import Target
+
+
+@dataclass(frozen=True)
+class Choices:
+    reduction: ReductionKind
+    variant: str
+    mul: Shape
+    sqr: Shape
+
+    def field(self, prime: int, target: Target) -> Field:
+        reduction = REDUCTIONS[self.reduction](prime, target.word_bits, digit_words(target), self.variant)
+        return Field(reduction, Multiplier(reduction.length, self.mul, self.sqr), target.word_bits)
+
+
+def digit_words(target: Target) -> int:
+    return 2 if target.multiplier.kind == "mpy32" else 1

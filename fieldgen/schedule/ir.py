@@ -1,0 +1,146 @@
+"""Machine operations on virtual registers: what selection hands to the scheduler."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass, field
+from typing import NamedTuple
+
+from fieldgen.listing import Work
+
+Registers = frozenset[int]
+ANY: Registers = frozenset(range(32))
+
+
+def only(*registers: int) -> Registers:
+    return frozenset(registers)
+
+
+@dataclass(eq=False, slots=True)
+class Value:
+    """A word or pointer that is written once. A constant has no defining operation: it is made on demand."""
+
+    maximum: int
+    constant: int | None = None
+    # In registers: an AVR pointer takes an aligned pair.
+    width: int = 1
+
+
+class Carry:
+    """The carry flag as one operation left it. The scheduler saves it if something comes in between."""
+
+    __slots__ = ()
+
+
+@dataclass(eq=False, slots=True)
+class Buffer:
+    """Memory behind a pointer, or in the frame if there is none. Buffers of one `group` may coincide."""
+
+    size: int
+    pointer: Value | None = None
+    group: object = field(default_factory=object)
+    in_flash: bool = False
+    is_spill: bool = False
+
+
+class Place(NamedTuple):
+    buffer: Buffer
+    offset: int
+
+    @property
+    def cell(self) -> tuple[object, int]:
+        """Equal for places that may be the same memory."""
+        return self.buffer.group, self.offset
+
+
+@dataclass(frozen=True, eq=False, slots=True)
+class Form:
+    """One way to write an instruction, with the registers that each operand may be in.
+
+    In `syntax`, {d} and {e} are the outputs, {a} and {b} the inputs, {k} the immediate and {m} the place.
+    `timing` names its entry in the target's cycle table.
+    """
+
+    syntax: str
+    outs: tuple[Registers, ...] = ()
+    ins: tuple[Registers, ...] = ()
+    work: Work = "add"
+    timing: str = "alu"
+    # The first output overwrites the first input.
+    tied: bool = False
+    commutes: bool = False
+    # The outputs are neighbouring registers, and the constraint of the first decides.
+    consecutive: bool = False
+    # Inputs that can also be read straight from memory, or be an immediate.
+    anywhere: tuple[int, ...] = ()
+    # Where the pointer of the place must be, if not where the machine's loads take it.
+    base: Registers | None = None
+    reads_carry: bool = False
+    writes_carry: bool = False
+    clobbers: Registers = frozenset()
+    # Talks to a peripheral, so it keeps its order among the others that do.
+    device: bool = False
+    # The form to use when only the carry is wanted.
+    without_result: Form | None = None
+
+
+# Operations that every family has. Its back end decides how to print them.
+MOVE = Form("move", (ANY,), (ANY,), "move")
+CONSTANT = Form("constant", (ANY,), work="move")
+LOAD = Form("load", (ANY,), work="memory", timing="load")
+# Says that a value is in memory at a place. It emits nothing: the allocator loads the value when needed.
+RESIDES = Form("resides", (ANY,))
+
+
+@dataclass(eq=False, slots=True)
+class Op:
+    """`reads` and `writes` are the memory it touches; `place` is its memory operand, if it has one."""
+
+    form: Form
+    outs: tuple[Value, ...] = ()
+    ins: tuple[Value, ...] = ()
+    immediate: int | str = 0
+    place: Place | None = None
+    carry_in: Carry | None = None
+    carry_out: Carry | None = None
+    reads: tuple[Place, ...] = ()
+    writes: tuple[Place, ...] = ()
+    # The phase it belongs to, as mathematics.
+    note: str = ""
+
+
+# The syntax of the forms that are made for each use, because their operands vary in number.
+ENTRY, EXIT, CALL, LOOP, REPEAT = "entry", "exit", "call", "loop", "repeat"
+BOUNDARIES = (ENTRY, EXIT, LOOP, REPEAT)
+
+
+@dataclass(frozen=True)
+class Machine:
+    """What the scheduler and the allocator need to know of a CPU."""
+
+    word_bytes: int
+    # Those that the allocator may use, best first.
+    registers: tuple[int, ...]
+    # Those that can address memory.
+    bases: Registers
+    # Those that a constant other than zero can be put in.
+    constant_registers: Registers
+    store: Form
+    save_carry: Form
+    restore_carry: Form
+    # Two neighbouring registers move in one instruction, so free pairs are worth keeping.
+    pairs: bool = False
+    # Registers that can only hold spills, with the cycles it costs to start using each.
+    parking: tuple[tuple[int, int], ...] = ()
+    has_frame: bool = True
+
+
+@dataclass(frozen=True)
+class Tuning:
+    """Departures from the default schedule of one routine. Any tuning gives correct code.
+
+    A move (position, length, distance) slides a run of operations as far as their dependences allow.
+    A pick (position, decision, rank) makes the allocator pass over its first `rank` candidates.
+    """
+
+    moves: tuple[tuple[int, int, int], ...] = ()
+    picks: tuple[tuple[int, int, int], ...] = ()

@@ -1,0 +1,103 @@
+"""What lies ahead of each operation. The code is straight-line, so all of it is known."""
+
+from bisect import bisect_left, bisect_right
+from collections import defaultdict
+from collections.abc import Sequence
+
+from fieldgen.schedule.ir import ANY, LOOP, REPEAT, RESIDES, Machine, Op, Registers, Value
+
+NEVER = 1 << 30
+
+
+class Lookahead:
+    def __init__(self, ops: Sequence[Op], machine: Machine) -> None:
+        self.uses: defaultdict[Value, list[int]] = defaultdict(list)
+        # For a pointer: where the values that can be loaded through it are used.
+        self.loads: defaultdict[Value, list[tuple[int, Value]]] = defaultdict(list)
+        self.last: dict[Value, int] = {}
+        # Where a value would best be, and how long its register stays taken by it and its successors.
+        self.wish: dict[Value, Registers] = {}
+        self.until: dict[Value, int] = {}
+        self.loop_end: dict[int, int] = {}
+        self._overwritten: dict[Value, Value] = {}
+        self._claims: defaultdict[int, list[int]] = defaultdict(list)
+        self._find_uses(ops)
+        self._find_loads(ops)
+        self._find_wishes(ops, machine)
+
+    def next_use(self, value: Value, position: int) -> int:
+        uses = self.uses[value]
+        index = bisect_left(uses, position)
+        return uses[index] if index < len(uses) else NEVER
+
+    def uses_after(self, value: Value, position: int) -> int:
+        return len(self.uses[value]) - bisect_right(self.uses[value], position)
+
+    def next_claim(self, register: int, position: int) -> int:
+        """The next operation that must have this very register."""
+        claims = self._claims[register]
+        index = bisect_right(claims, position)
+        return claims[index] if index < len(claims) else NEVER
+
+    def wish_for(self, value: Value, register: int) -> None:
+        """Ask for a value, and those that it overwrites, to be in one register."""
+        link: Value | None = value
+        while link:
+            self.wish[link] = frozenset({register})
+            link = self._overwritten.get(link)
+
+    def _find_uses(self, ops: Sequence[Op]) -> None:
+        defined: dict[Value, int] = {}
+        starts: list[int] = []
+        for position, op in enumerate(ops):
+            used = dict.fromkeys(op.ins)
+            if op.place and op.place.buffer.pointer and op.form is not RESIDES:
+                used[op.place.buffer.pointer] = None
+            if op.form.syntax == LOOP:
+                starts.append(position)
+            elif op.form.syntax == REPEAT:
+                # The next pass needs again whatever this one took from outside the loop.
+                start = starts.pop()
+                self.loop_end[start] = position
+                for inner in ops[start + 1 : position]:
+                    taken = (*inner.ins, inner.place.buffer.pointer if inner.place else None)
+                    used.update((v, None) for v in taken if v and defined.get(v, -1) < start)
+            for value in used:
+                self.uses[value].append(position)
+            defined.update(dict.fromkeys(op.outs, position))
+        self.last = {value: uses[-1] for value, uses in self.uses.items()}
+
+    def _find_loads(self, ops: Sequence[Op]) -> None:
+        for position, op in enumerate(ops):
+            pointer = op.place.buffer.pointer if op.place else None
+            if pointer and op.form is RESIDES:
+                value = op.outs[0]
+                self.loads[pointer] += [(use, value) for use in self.uses[value]]
+                self.last[pointer] = max(self.last.get(pointer, position), self.last.get(value, position))
+        for loads in self.loads.values():
+            loads.sort(key=lambda load: load[0])
+
+    def _find_wishes(self, ops: Sequence[Op], machine: Machine) -> None:
+        for pointer in self.loads:
+            self.wish[pointer] = machine.bases
+        for position in reversed(range(len(ops))):
+            op, form = ops[position], ops[position].form
+            for register in form.clobbers.union(*(r for r in form.outs if len(r) == 1)):
+                self._claims[register].append(position)
+            if op.place and op.place.buffer.pointer and form is not RESIDES:
+                self._narrow(op.place.buffer.pointer, form.base or machine.bases)
+            for index, (value, allowed) in enumerate(zip(op.ins, form.ins, strict=True)):
+                end = self.last[value]
+                if form.tied and (index == 0 or form.commutes) and end == position:
+                    result = op.outs[0]
+                    allowed = allowed & self.wish.get(result, ANY) or allowed
+                    end = self.until.get(result, end)
+                    self._overwritten[result] = op.ins[0]
+                self.until.setdefault(value, end)
+                self._narrow(value, allowed)
+        for claims in self._claims.values():
+            claims.reverse()
+
+    def _narrow(self, value: Value, allowed: Registers) -> None:
+        if allowed is not ANY:
+            self.wish[value] = allowed & self.wish.get(value, ANY) or allowed

@@ -1,0 +1,242 @@
+"""Where each value is, and the moves, loads and spills that change that."""
+
+from bisect import bisect_left
+from collections import defaultdict
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
+from itertools import islice
+from typing import TypeVar
+
+from fieldgen.schedule.ir import ANY, CONSTANT, LOAD, Buffer, Machine, Place, Registers, Tuning, Value
+from fieldgen.schedule.lookahead import NEVER, Lookahead
+from fieldgen.schedule.steps import Address, Step, move
+
+Choice = TypeVar("Choice")
+
+
+class OutOfRegistersError(Exception):
+    """An operation needs more registers at once than the machine has left."""
+
+
+class NeedsFrameError(Exception):
+    """A value must be spilled, and the machine was described as having no frame."""
+
+
+class RegisterFile:
+    def __init__(self, machine: Machine, ahead: Lookahead, tuning: Tuning) -> None:
+        self.machine = machine
+        self.ahead = ahead
+        self.steps: list[Step] = []
+        self.register: dict[Value, int] = {}
+        self.holder: dict[int, Value | None] = dict.fromkeys(machine.registers)
+        self.home: dict[Value, Place] = {}
+        self.residents: defaultdict[object, list[Value]] = defaultdict(list)
+        # Registers that the coming instruction reads or overwrites, so that nothing else may go there.
+        self.locked: set[int] = set()
+        self.position = 0
+        # Uses before this position no longer count when choosing what to evict.
+        self.horizon = 0
+        self.note = ""
+        self._touched: set[int] = set()
+        self._loading: Value | None = None
+        self._picks = {(position, decision): rank for position, decision, rank in tuning.picks}
+        self._decision = (0, 0)
+
+    def begin(self, position: int, identity: int, note: str) -> None:
+        self.position = self.horizon = position
+        self.note = note
+        self.locked = set()
+        self._decision = (identity, 0)
+
+    def choose(self, ranked: Sequence[Choice]) -> Choice:
+        """The best candidate, unless the tuning says otherwise."""
+        identity, count = self._decision
+        self._decision = (identity, count + 1)
+        return ranked[self._picks.get((identity, count), 0) % len(ranked)]
+
+    def outlives(self, value: Value) -> bool:
+        return self.ahead.last.get(value, -1) > self.position
+
+    def span(self, value: Value, register: int) -> range:
+        return range(register, register + value.width)
+
+    def occupy(self, value: Value, register: int) -> None:
+        self.release(value)
+        self.register[value] = register
+        for part in self.span(value, register):
+            self.holder[part] = value
+            self._touched.add(part)
+
+    def release(self, value: Value) -> None:
+        if value in self.register:
+            for part in self.span(value, self.register.pop(value)):
+                self.holder[part] = None
+
+    def settle(self, value: Value, place: Place) -> None:
+        self.home[value] = place
+        self.residents[place.cell].append(value)
+
+    def fetch(self, value: Value, allowed: Registers) -> int:
+        """Have the value in one of these registers, and lock it there."""
+        current = self.register.get(value)
+        if current is not None and current in allowed:
+            register = current
+        elif current is None:
+            register = self.materialise(value, value, allowed)
+        else:
+            with self._holding(self.span(value, current)):
+                register = self.claim(value, allowed - self.locked, value.width)
+            self.steps.append(move(register, current, value.width, self.note))
+        self.occupy(value, register)
+        self.locked.update(self.span(value, register))
+        return register
+
+    def materialise(self, value: Value, owner: Value, allowed: Registers) -> int:
+        """Make a constant, or load a value from its home, in a register chosen to suit `owner`."""
+        if value.constant is not None:
+            if value.constant:
+                allowed &= self.machine.constant_registers
+            register = self.claim(owner, allowed - self.locked, value.width)
+            self.steps.append(Step(CONSTANT, (register,), (), value.constant, None, 0, 1 << register))
+            return register
+        before = set(self.locked)
+        address = self.address(self.home[value], self.machine.bases)
+        # A one-register pointer may be overwritten by what is loaded through it.
+        taken = before if address.base is None or self._pointer_width(address) == 1 else self.locked
+        self._loading = value
+        register = self.claim(owner, allowed - taken, value.width)
+        self._loading = None
+        for index, part in enumerate(self.span(value, register)):
+            source = Address(address.base, address.buffer, address.offset + index * self.machine.word_bytes)
+            self.steps.append(Step(LOAD, (part,), address=source, writes=1 << part, note=self.note))
+        self.locked = before
+        return register
+
+    def address(self, place: Place, bases: Registers) -> Address:
+        pointer = place.buffer.pointer
+        if not pointer and not self.machine.has_frame:
+            raise NeedsFrameError
+        return Address(self.fetch(pointer, bases) if pointer else None, place.buffer, place.offset)
+
+    def claim(self, value: Value, allowed: Registers, width: int) -> int:
+        """Empty `width` neighbouring registers for a value: free ones, or those needed furthest ahead."""
+        starts = self._starts(allowed, width)
+        if not starts:
+            raise OutOfRegistersError
+        free = self._free(value, starts, width)
+        if free:
+            return self.choose(free)
+        register = self.choose(sorted(starts, key=lambda start: self._eviction_rank(start, width)))
+        self.vacate(range(register, register + width))
+        return register
+
+    def vacate(self, registers: Sequence[int]) -> None:
+        with self._holding(registers):
+            for register in registers:
+                if value := self.holder.get(register):
+                    self._evict(value)
+
+    def spill(self, value: Value) -> None:
+        if value.constant is None and value not in self.home:
+            if not self.machine.has_frame:
+                raise NeedsFrameError
+            size = self.machine.word_bytes
+            slot = Buffer(value.width * size, is_spill=True)
+            for index, part in enumerate(self.span(value, self.register[value])):
+                target = Address(None, slot, index * size)
+                self.steps.append(Step(self.machine.store, (), (part,), 0, target, 1 << part, note=self.note))
+            self.settle(value, Place(slot, 0))
+        self.release(value)
+
+    def has_free_register(self) -> bool:
+        return any(value is None and register not in self.locked for register, value in self.holder.items())
+
+    def _evict(self, value: Value) -> None:
+        """Move it to a free register, or to that of a value needed later, or else let it go to memory."""
+        needed = self._needed_at(value)
+        if value.constant is not None or needed == NEVER:
+            self.spill(value)
+            return
+        width = value.width
+        claimed = self.ahead.next_claim
+        starts = [r for r in self._starts(ANY - self.locked, width) if claimed(r, self.position) >= needed]
+        if free := self._free(value, starts, width):
+            register = self.choose(free)
+        else:
+            register = min(starts, key=lambda start: self._eviction_rank(start, width), default=-1)
+            others = [self.holder[part] for part in self.span(value, register)] if starts else [value]
+            if any(other and self._idleness(other) <= 2 * self._idleness(value) for other in others):
+                self.spill(value)
+                return
+            for other in others:
+                if other and other in self.register:
+                    self.spill(other)
+        self.steps.append(move(register, self.register[value], width, self.note))
+        self.occupy(value, register)
+
+    def _starts(self, allowed: Registers, width: int) -> list[int]:
+        if width == 1:
+            return [register for register in self.holder if register in allowed]
+        usable = allowed.intersection(self.holder)
+        return [
+            start
+            for start in self.holder
+            if start in usable
+            and not (self.machine.pairs and start % 2)
+            and all(start + k in self.holder and start + k not in self.locked for k in range(1, width))
+        ]
+
+    def _free(self, value: Value, starts: list[int], width: int) -> list[int]:
+        """The free ones, best first."""
+        holder = self.holder
+        free = [
+            r
+            for r in starts
+            if not holder[r] and (width == 1 or not any(map(holder.get, range(r, r + width))))
+        ]
+        if len(free) < 2:
+            return free
+        wish = self.ahead.wish.get(value, ANY)
+        until = self.ahead.until.get(value, self.position)
+        avoid_splitting = self.machine.pairs and width == 1
+        return sorted(
+            free,
+            key=lambda register: (
+                register not in wish,
+                self.ahead.next_claim(register, self.position) < until,
+                avoid_splitting and register ^ 1 in holder and not holder[register ^ 1],
+                register not in self._touched,
+            ),
+        )
+
+    def _eviction_rank(self, start: int, width: int) -> tuple[int, int]:
+        values = {value for part in range(start, start + width) if (value := self.holder[part])}
+        return len(values), -min(map(self._idleness, values), default=NEVER)
+
+    def _idleness(self, value: Value) -> int:
+        """How long its register would be free, per cycle that it takes to get the value back."""
+        distance = self._needed_at(value) - self.position
+        return distance * (4 if value.constant is not None else 2 if value in self.home else 1)
+
+    def _needed_at(self, value: Value) -> int:
+        needed = self.ahead.next_use(value, self.horizon)
+        if loads := self.ahead.loads.get(value):
+            first = bisect_left(loads, self.horizon, key=lambda load: load[0])
+            for position, loaded in islice(loads, first, None):
+                if position >= needed:
+                    break
+                if loaded not in self.register and loaded is not self._loading:
+                    home = self.home.get(loaded)
+                    if home is None or home.buffer.pointer is value:
+                        return position
+        return needed
+
+    def _pointer_width(self, address: Address) -> int:
+        return address.buffer.pointer.width if address.buffer.pointer else 0
+
+    @contextmanager
+    def _holding(self, registers: Sequence[int]) -> Iterator[None]:
+        added = set(registers) - self.locked
+        self.locked |= added
+        yield
+        self.locked -= added

@@ -1,0 +1,1 @@
+"""8-bit AVR with the MUL instruction."""

@@ -1,0 +1,178 @@
+"""AVR's registers, addressing modes and frames. Y addresses the frame, which inner routines borrow."""
+
+from collections.abc import Iterable, Sequence
+from dataclasses import replace
+
+from fieldgen.errors import InputError
+from fieldgen.listing import Instruction, Label, Line, Work
+from fieldgen.schedule.addressing import ADJUST, ADJUST_KEEPING_CARRY, with_addressing
+from fieldgen.schedule.ir import CALL, CONSTANT, EXIT, LOAD, LOOP, MOVE, REPEAT, Machine, only
+from fieldgen.schedule.steps import Address, Step
+from fieldgen.selection.avr import forms
+from fieldgen.selection.avr.builder import AvrBuilder
+from fieldgen.selection.avr.calls import AvrCalls
+from fieldgen.selection.avr.forms import X, Y, Z
+from fieldgen.selection.backend import Backend, Body, Draft
+from fieldgen.selection.builder import ADDRESS, Builder
+from fieldgen.selection.kernel import Compiled, Linker, Role
+from fieldgen.spec.options import Options
+from fieldgen.spec.target import AvrTarget
+
+REACH = 63
+POINTER_NAMES = {X: "X", Y: "Y", Z: "Z"}
+
+
+class AvrBackend(Backend):
+    frame_register = Y
+    calls: AvrCalls
+
+    def __init__(self, target: AvrTarget, options: Options) -> None:
+        super().__init__(target, options)
+        self.calls = AvrCalls(target, options)
+        self.cycles = target.cycles
+        if self.reserved & {Y, Y + 1}:
+            raise InputError("r28 and r29 cannot be reserved: they are the only pointer to the stack frame")
+
+    def builder(self, link: Linker) -> Builder:
+        return AvrBuilder(self.target, link)
+
+    def machines(self, role: Role) -> Sequence[Machine]:
+        registers = self.available(*range(18, 26), *range(2, 18), X, X + 1, Z, Z + 1, 0, 1)
+        framed = Machine(
+            word_bytes=1,
+            registers=registers,
+            bases=only(X, Z),
+            constant_registers=forms.UPPER,
+            store=forms.STORE,
+            save_carry=forms.FORMS["borrow_mask"],
+            restore_carry=forms.FORMS["halve"],
+            pairs=True,
+        )
+        if role == "inner":
+            return [framed]
+        return [
+            replace(framed, registers=(*registers, Y, Y + 1), bases=only(X, Y, Z), has_frame=False),
+            framed,
+        ]
+
+    def frame_start(self, draft: Draft) -> int:
+        # SP points below the stack, and Y equals SP.
+        return max([1, *(callee.borrowed_frame for callee in draft.callees)])
+
+    def arrange(self, steps: list[Step], draft: Draft) -> list[Step]:
+        boundaries = (CALL, LOOP, REPEAT, EXIT) if draft.role == "inner" else (CALL, LOOP, REPEAT)
+        if self._has_frame(steps, draft):
+            for step in steps:
+                if step.form.syntax in boundaries:
+                    step.reads |= 3 << Y
+        return with_addressing(steps, self)
+
+    def modes(self, step: Step, address: Address, displacement: int) -> Iterable[tuple[int, int]]:
+        if step.form.syntax == ADDRESS:
+            yield 2 * (displacement != 0), 0
+            return
+        in_flash = step.form is forms.LOAD_FLASH
+        if displacement == 0 or (0 < displacement <= REACH and address.base != X and not in_flash):
+            yield 0, 0
+        if address.base is not None and not (step.reads | step.writes) >> address.base & 3:
+            if displacement == 0:
+                yield 0, 1
+            elif displacement == -1 and not in_flash:
+                yield 0, -1
+
+    def displacements(self, step: Step, address: Address) -> Iterable[int]:
+        if step.form.syntax == ADDRESS or step.form is forms.LOAD_FLASH:
+            return (0,)
+        return (0, -1) if address.base == X else (0, *range(address.offset % 8 or 8, REACH + 1, 8), REACH)
+
+    def adjust_cycles(self, register: int, distance: int, keep_carry: bool) -> int | None:
+        return None if register < 16 else 8 if keep_carry else 2
+
+    def print(self, step: Step, draft: Draft) -> list[Line]:
+        form = step.form
+        if form in (ADJUST, ADJUST_KEEPING_CARRY):
+            return self._adjust(step)
+        if form.syntax == CALL:
+            return self._call(step, draft)
+        if step.address:
+            return self._access(step, step.address)
+        names = dict(zip("de", step.outs, strict=False)) | dict(zip("ab", step.ins, strict=False))
+        syntax = form.syntax
+        if form is MOVE:
+            syntax = "movw {d}, {a}" if step.immediate == 2 else "mov {d}, {a}"
+        elif form is CONSTANT:
+            syntax = "ldi {d}, {k}" if step.immediate else "clr {d}"
+        text = syntax.format(k=step.immediate, **{name: f"r{register}" for name, register in names.items()})
+        return [self._instruction(text, form.work, form.timing)]
+
+    def repeat(self, label: str, step: Step, count: int, body: list[Line]) -> list[Line]:
+        lines = [Label(label), *body, self._instruction(f"dec r{step.ins[0]}", "call")]
+        return self.calls.while_nonzero(label, count, lines)
+
+    def enclose(self, body: Body) -> Compiled:
+        # Moving a pointer changes both of its registers.
+        pointers = [r + 1 for r in (X, Z) if r in body.clobbers]
+        if body.draft.role == "inner":
+            inner = replace(body, clobbers=body.clobbers - {Y, Y + 1})
+            return replace(
+                inner.compiled(self.calls.subroutine(body.lines), pointers), borrowed_frame=body.frame_bytes
+            )
+        lines, frame = list(body.lines), body.frame_bytes - 1
+        if 1 in body.clobbers:
+            lines.append(self._instruction("clr r1", "call"))
+        if frame:
+            lines.insert(0, self._instruction(f"movw r{Y}, r{Z}", "call"))
+            pointers += [0, Y, Y + 1, Z, Z + 1]
+        saved = self.saved(body.clobbers.union(pointers)) if body.draft.role == "public" else []
+        return body.compiled(
+            [*self.calls.enter(frame, saved), *lines, *self.calls.leave(frame, saved)], pointers
+        )
+
+    def _has_frame(self, steps: Sequence[Step], draft: Draft) -> bool:
+        return bool(draft.callees) or any(
+            a.buffer.pointer is None for step in steps for a in step.addresses()
+        )
+
+    def _instruction(self, text: str, work: Work, timing: str = "alu", pushes: int = 0) -> Instruction:
+        return Instruction(text, getattr(self.cycles, timing), 2, work, pushes)
+
+    def _adjust(self, step: Step) -> list[Line]:
+        lines = self.calls.add(step.outs[0], int(step.immediate))
+        if step.form is ADJUST:
+            return lines
+        return [
+            self._instruction("push r0", "move", "push", 1),
+            self._instruction("in r0, 0x3f", "move"),
+            *lines,
+            self._instruction("out 0x3f, r0", "move"),
+            self._instruction("pop r0", "move", "pop", -1),
+        ]
+
+    def _call(self, step: Step, draft: Draft) -> list[Line]:
+        lines = self.calls.call(str(step.immediate), [])
+        if any(
+            callee.routine.symbol == step.immediate and callee.routine.role == "inner"
+            for callee in draft.callees
+        ):
+            return lines
+        frame = [self._instruction(f"in r{Y + half}, {0x3D + half:#x}", "call") for half in range(2)]
+        return [self._instruction("clr r1", "call"), *lines, *frame]
+
+    def _access(self, step: Step, address: Address) -> list[Line]:
+        assert address.base is not None
+        if step.form.syntax == ADDRESS:
+            pair = step.outs[0]
+            copy = [self._instruction(f"movw r{pair}, r{address.base}", "move")] * (pair != address.base)
+            return [*copy, *self.calls.add(pair, address.displacement)]
+        name = POINTER_NAMES[address.base]
+        displaced = address.displacement > 0
+        place = (
+            f"{name}+{address.displacement}" if displaced else [name, f"{name}+", f"-{name}"][address.advance]
+        )
+        if step.form is LOAD:
+            text = f"{'ldd' if displaced else 'ld'} r{step.outs[0]}, {place}"
+        elif step.form is forms.STORE:
+            text = f"{'std' if displaced else 'st'} {place}, r{step.ins[0]}"
+        else:
+            text = f"{'elpm' if self.calls.far_flash else 'lpm'} r{step.outs[0]}, {place}"
+        return [self._instruction(text, "memory", step.form.timing)]

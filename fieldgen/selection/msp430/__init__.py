@@ -1,0 +1,1 @@
+"""MSP430 and MSP430X, with the MPY or MPY32 peripheral."""

@@ -1,0 +1,61 @@
+"""The MSP430 instructions that kernels use. A source may be a register, memory or an immediate."""
+
+from dataclasses import replace
+
+from fieldgen.schedule.ir import ANY, Form
+
+SP = 1
+# The multiplier's registers, from its base address.
+MPY, MAC, OP2, RESLO, SUMEXT = 0x00, 0x04, 0x08, 0x0A, 0x0E
+MPY32L, MAC32L, OP2L, OP2H, RES0 = 0x10, 0x18, 0x20, 0x22, 0x24
+
+
+def _two(mnemonic: str, commutes: bool = True, carry: str = "w") -> Form:
+    """`carry` has r if it reads the flag and w if it writes it."""
+    return Form(
+        f"{mnemonic} {{b}}, {{d}}",
+        (ANY,),
+        (ANY, ANY),
+        timing="to_register",
+        tied=True,
+        commutes=commutes,
+        anywhere=(1,),
+        reads_carry="r" in carry,
+        writes_carry="w" in carry,
+    )
+
+
+def _one(syntax: str, carry: str = "w", timing: str = "single_operand") -> Form:
+    return Form(
+        syntax, (ANY,), (ANY,), timing=timing, tied=True, reads_carry="r" in carry, writes_carry="w" in carry
+    )
+
+
+SWPB = _one("swpb {d}", carry="")
+SXT = _one("sxt {d}")
+RRA = _one("rra {d}")
+CLEAR_CARRY = Form("clrc", timing="to_register", writes_carry=True)
+FORMS = {
+    "add": _two("add"),
+    "add_carry": _two("addc", carry="rw"),
+    "sub": _two("sub", commutes=False),
+    "sub_carry": _two("subc", commutes=False, carry="rw"),
+    "and": _two("and"),
+    "or": _two("bis", carry=""),
+    "xor": _two("xor"),
+    "not": _one("inv {d}", timing="to_register"),
+    "halve_carry": _one("rrc {d}", "rw"),
+    # It leaves the carry as it was.
+    "borrow_mask": Form("subc {d}, {d}", (ANY,), timing="to_register", reads_carry=True),
+    "mask_carry": Form("cmp #1, {a}", (), (ANY,), timing="to_register", writes_carry=True),
+    "load_byte": Form("mov.b {m}, {d}", (ANY,), (), "memory", "to_register"),
+    "store_byte": Form("mov.b {a}, {m}", (), (ANY,), "memory", "move_to_memory"),
+    "byte_up": SWPB,
+    "byte_down": SWPB,
+}
+STORE = Form("mov {a}, {m}", (), (ANY,), "memory", "move_to_memory", anywhere=(0,))
+# The immediate is the register's offset in the multiplier.
+WRITE_OPERAND = Form("mov {a}, &{k}", (), (ANY,), "multiply", "move_to_memory", anywhere=(0,), device=True)
+READ_RESULT = Form("mov {m}, {d}", (ANY,), (), "multiply", "to_register", device=True)
+ADD_RESULT = replace(_one("add {m}, {d}", timing="to_register"), device=True)
+ADD_RESULT_CARRY = replace(_one("addc {m}, {d}", "rw", "to_register"), device=True)
