@@ -120,6 +120,14 @@ class Listing:
                     pending += [i.refers for i in instructions(self.routines[symbol].lines) if i.refers]
         return found
 
+    def only(self, symbols: Sequence[str]) -> "Listing":
+        """Without what these symbols do not need."""
+        kept = self.linked(symbols)
+        return Listing(
+            {symbol: routine for symbol, routine in self.routines.items() if symbol in kept},
+            {symbol: table for symbol, table in self.tables.items() if symbol in kept},
+        )
+
     def code_bytes(self, symbols: Sequence[str]) -> int:
         return sum(
             len(self.tables[symbol].data)

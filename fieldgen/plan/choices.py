@@ -6,6 +6,7 @@ from fieldgen.algorithms.field import Field
 from fieldgen.algorithms.karatsuba import Multiplier
 from fieldgen.algorithms.reduction import REDUCTIONS
 from fieldgen.algorithms.shape import Shape
+from fieldgen.selection.words import digit_words
 from fieldgen.spec.options import ReductionKind
 from fieldgen.spec.target import Target
 
@@ -20,7 +21,3 @@ class Choices:
     def field(self, prime: int, target: Target) -> Field:
         reduction = REDUCTIONS[self.reduction](prime, target.word_bits, digit_words(target), self.variant)
         return Field(reduction, Multiplier(reduction.length, self.mul, self.sqr), target.word_bits)
-
-
-def digit_words(target: Target) -> int:
-    return 2 if target.multiplier.kind == "mpy32" else 1

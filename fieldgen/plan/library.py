@@ -39,7 +39,7 @@ class Library:
         return self.compile(self._public[name])
 
     def publish(self, name: str, in_use: set[str]) -> str:
-        """A public field function: a wrapper if its kernel is among the symbols in use, else a body of its own."""
+        """A public field function: a wrapper if its kernel is in use, else a body of its own."""
         kernel = self.symbol(name, "kernel")
         if kernel not in in_use:
             return self.compile(self._public[name], "public")

@@ -53,6 +53,7 @@ class Body:
 
 
 class Backend(ABC):
+    builder: type[Builder]
     calls: Calls
     # The register that addresses the frame.
     frame_register: int
@@ -63,7 +64,7 @@ class Backend(ABC):
         self.reserved = frozenset(map(register_number, options.reserve))
 
     def draft(self, symbol: str, role: Role, kernel: Kernel, link: Linker) -> Draft:
-        b = self.builder(link)
+        b = self.builder(self.target, link)
         b.leave(kernel.body(b, *b.enter(kernel.contract, role)) or (), role)
         return Draft(symbol, role, kernel.contract, default_order(b.ops, self.machines(role)[0]), b.callees)
 
@@ -121,9 +122,6 @@ class Backend(ABC):
 
     def frame_start(self, draft: Draft) -> int:
         return 0
-
-    @abstractmethod
-    def builder(self, link: Linker) -> Builder: ...
 
     @abstractmethod
     def machines(self, role: Role) -> Sequence[Machine]:

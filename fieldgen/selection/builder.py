@@ -60,12 +60,16 @@ class Builder(WordBuilder):
 
     pointer_width: ClassVar[int] = 1
     store_form: ClassVar[Form]
+    # Where the search for the best multiplier starts: the digits below which Karatsuba stops paying,
+    # and whether rows or columns of products suit the CPU.
+    leaf_digits: ClassVar[int]
+    prefers_rows: ClassVar[bool] = False
     # Where a pointer that is computed may go, and where the words that a loop carries must be.
     pointer_registers: ClassVar[frozenset[int]] = ANY
     loop_registers: ClassVar[frozenset[int]] = ANY
 
     def __init__(self, target: Target, link: Linker) -> None:
-        super().__init__()
+        super().__init__(target)
         self.target = target
         self.word_bytes = target.word_bytes
         self.callees: list[Compiled] = []
@@ -114,7 +118,7 @@ class Builder(WordBuilder):
         return -(-memory.size // self.word_bytes)
 
     def load(self, memory: Memory, index: int) -> Word:
-        """It costs nothing until the word is used, and the allocator may load it again rather than spill it."""
+        """It costs nothing until the word is used, and may be loaded again rather than spilled."""
         if memory.kind in ("bytes", "bytes_be") and self.word_bytes > 1:
             return self.join_bytes(self._byte_places(memory, index))
         place = self._word_place(memory, index)
@@ -208,7 +212,7 @@ class Builder(WordBuilder):
     def loop(
         self, count: int, words: Sequence[Word] = (), cursors: Sequence[tuple[Memory, int]] = ()
     ) -> Iterator[LoopState]:
-        """Run the block 1 to 256 times. Each cursor starts at its memory, and moves on by its stride in bytes.
+        """Run the block 1 to 256 times. Each cursor moves on from its memory by its stride in bytes.
 
         The words and cursors must fit in registers together. No carry flag lasts from one pass to the next.
         """

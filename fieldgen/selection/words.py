@@ -6,9 +6,14 @@ from typing import ClassVar
 
 from fieldgen.schedule.ir import MOVE, Carry, Form, Op, Place, Value
 from fieldgen.selection.kernel import Word
+from fieldgen.spec.target import Target
 
 # A multiplier's operand: one word, or two where the multiplier is wider than the CPU.
 Digit = Sequence[Word]
+
+
+def digit_words(target: Target) -> int:
+    return 2 if target.multiplier.kind == "mpy32" else 1
 
 
 def maximum(word: Word) -> int:
@@ -30,10 +35,9 @@ class WordBuilder(ABC):
     has_barrel_shifter: ClassVar[bool] = False
     # The words that a carry chain should run for, when several take turns.
     chain_block: ClassVar[int]
-    # The words in a Digit.
-    digit = 1
 
-    def __init__(self) -> None:
+    def __init__(self, target: Target) -> None:
+        self.digit = digit_words(target)
         self.ops: list[Op] = []
         self.full = (1 << self.bits) - 1
         self._note = ""

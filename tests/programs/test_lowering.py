@@ -4,6 +4,9 @@ from dataclasses import asdict
 from random import Random
 
 import pytest
+from fieldgen_verify.execute.concrete import call
+from fieldgen_verify.execute.machine import Machine
+from fieldgen_verify.program import Program as Linked
 
 from fieldgen.contract import Contract, Parameter
 from fieldgen.listing import Listing, Module, Routine, Table
@@ -16,9 +19,6 @@ from fieldgen.selection.thumb.calls import ThumbCalls
 from fieldgen.spec.options import Options
 from fieldgen.spec.spec import Spec
 from fieldgen.spec.target import load_target
-from fieldgen_verify.execute.concrete import call
-from fieldgen_verify.execute.machine import Machine
-from fieldgen_verify.program import Program as Linked
 
 CALLS = {"avr": AvrCalls, "msp430": Msp430Calls, "cortex-m0": ThumbCalls}
 PROBE = Contract(

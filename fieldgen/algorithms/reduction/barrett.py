@@ -18,10 +18,9 @@ class Barrett(Reduction):
         dropped = self.length - 1
         top = split_words(b, product, dropped)[1]
         scale = len(top.words)
-        b.note(
-            f"q = (t div 2^{dropped * b.bits}) * floor(2^{(dropped + scale) * b.bits} / p) div 2^{scale * b.bits}"
-        )
-        reciprocal = (1 << (dropped + scale) * b.bits) // self.prime
+        low_bits, high_bits = dropped * b.bits, scale * b.bits
+        b.note(f"q = (t div 2^{low_bits}) * (2^{low_bits + high_bits} div p) div 2^{high_bits}")
+        reciprocal = (1 << low_bits + high_bits) // self.prime
         estimate = multiplier.multiply(b, top.words, limbs(reciprocal, b.bits))
         quotient = unsigned(b, estimate[scale:], product.maximum // self.prime)
         # Each of the three roundings down loses less than 1.

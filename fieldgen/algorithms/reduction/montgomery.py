@@ -66,6 +66,7 @@ class Montgomery(Reduction):
             accumulator.add(product.words[column * b.digit :][: b.digit])
             accumulator.add_products(pairs)
 
+        words: Sequence[Word]
         if self.variant == "chains":
             words = self._chains(b, product)
         elif self.variant == "blocks":

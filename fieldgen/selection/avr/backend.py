@@ -13,8 +13,8 @@ from fieldgen.selection.avr.builder import AvrBuilder
 from fieldgen.selection.avr.calls import AvrCalls
 from fieldgen.selection.avr.forms import X, Y, Z
 from fieldgen.selection.backend import Backend, Body, Draft
-from fieldgen.selection.builder import ADDRESS, Builder
-from fieldgen.selection.kernel import Compiled, Linker, Role
+from fieldgen.selection.builder import ADDRESS
+from fieldgen.selection.kernel import Compiled, Role
 from fieldgen.spec.options import Options
 from fieldgen.spec.target import AvrTarget
 
@@ -23,6 +23,7 @@ POINTER_NAMES = {X: "X", Y: "Y", Z: "Z"}
 
 
 class AvrBackend(Backend):
+    builder = AvrBuilder
     frame_register = Y
     calls: AvrCalls
 
@@ -32,9 +33,6 @@ class AvrBackend(Backend):
         self.cycles = target.cycles
         if self.reserved & {Y, Y + 1}:
             raise InputError("r28 and r29 cannot be reserved: they are the only pointer to the stack frame")
-
-    def builder(self, link: Linker) -> Builder:
-        return AvrBuilder(self.target, link)
 
     def machines(self, role: Role) -> Sequence[Machine]:
         registers = self.available(*range(18, 26), *range(2, 18), X, X + 1, Z, Z + 1, 0, 1)

@@ -15,6 +15,8 @@ class AvrBuilder(Builder):
     bits = 8
     operations = forms.FORMS
     store_form = forms.STORE
+    leaf_digits = 8
+    prefers_rows = True
     chain_block = 8
     pointer_width = 2
     pointer_registers = forms.UPPER

@@ -9,8 +9,8 @@ from fieldgen.schedule.ir import ANY, BOUNDARIES, CALL, CONSTANT, LOAD, MOVE, Ma
 from fieldgen.schedule.stalls import WAIT, without_stalls
 from fieldgen.schedule.steps import Address, Immediate, Operand, Step
 from fieldgen.selection.backend import Backend, Body, Draft
-from fieldgen.selection.builder import ADDRESS, Builder
-from fieldgen.selection.kernel import Compiled, Linker, Role
+from fieldgen.selection.builder import ADDRESS
+from fieldgen.selection.kernel import Compiled, Role
 from fieldgen.selection.msp430 import forms
 from fieldgen.selection.msp430.builder import Msp430Builder
 from fieldgen.selection.msp430.calls import Msp430Calls
@@ -25,6 +25,7 @@ GENERATED = (-1, 0, 1, 2, 4, 8)
 
 
 class Msp430Backend(Backend):
+    builder = Msp430Builder
     frame_register = SP
     calls: Msp430Calls
 
@@ -32,9 +33,6 @@ class Msp430Backend(Backend):
         super().__init__(target, options)
         self.calls = Msp430Calls(target, options)
         self.cycles = target.cycles
-
-    def builder(self, link: Linker) -> Builder:
-        return Msp430Builder(self.target, link)
 
     def machines(self, role: Role) -> Sequence[Machine]:
         machine = Machine(

@@ -15,11 +15,11 @@ class Msp430Builder(Builder):
     operations = forms.FORMS
     store_form = forms.STORE
     logic_keeps_carry = False
+    leaf_digits = 12
     chain_block = 4
 
     def __init__(self, target: Target, link: Linker) -> None:
         super().__init__(target, link)
-        self.digit = 2 if target.multiplier.kind == "mpy32" else 1
         assert target.multiplier.base
         # One register points at SUMEXT, since a read through it is a cycle cheaper than by address.
         self._results = Buffer(0, self.value(target.multiplier.base + forms.SUMEXT))

@@ -5,7 +5,7 @@ from collections.abc import Callable
 from fieldgen.schedule.ir import BOUNDARIES, CALL
 from fieldgen.schedule.steps import Step
 from fieldgen.selection.msp430 import forms
-from fieldgen.spec.target import Multiplier
+from fieldgen.spec.timing import Multiplier
 
 # Each result register's place in a row of the latency table.
 RESULTS = {forms.RESLO: 0, forms.RESLO + 2: 1, **{forms.RES0 + 2 * i: i for i in range(4)}, forms.SUMEXT: 4}

@@ -7,8 +7,8 @@ from fieldgen.schedule.addressing import ADJUST, ADJUST_KEEPING_CARRY, with_addr
 from fieldgen.schedule.ir import CALL, CONSTANT, LOAD, MOVE, Machine
 from fieldgen.schedule.steps import Address, Step
 from fieldgen.selection.backend import Backend, Body, Draft
-from fieldgen.selection.builder import ADDRESS, Builder
-from fieldgen.selection.kernel import Compiled, Linker, Role
+from fieldgen.selection.builder import ADDRESS
+from fieldgen.selection.kernel import Compiled, Role
 from fieldgen.selection.thumb import forms
 from fieldgen.selection.thumb.builder import ThumbBuilder
 from fieldgen.selection.thumb.calls import ThumbCalls
@@ -23,6 +23,7 @@ SAVING_A_HIGH_REGISTER = 4
 
 
 class ThumbBackend(Backend):
+    builder = ThumbBuilder
     frame_register = SP
     calls: ThumbCalls
 
@@ -30,9 +31,6 @@ class ThumbBackend(Backend):
         super().__init__(target, options)
         self.calls = ThumbCalls(target, options)
         self.cycles = target.cycles
-
-    def builder(self, link: Linker) -> Builder:
-        return ThumbBuilder(self.target, link)
 
     def machines(self, role: Role) -> Sequence[Machine]:
         public = role == "public"

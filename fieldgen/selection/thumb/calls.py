@@ -100,7 +100,7 @@ class ThumbCalls(Calls):
         if offset > _MAX_SP_OFFSET + 255:
             return [*self._constant(register, offset), self._alu(f"add r{register}, sp")]
         near = min(max(offset, 0), _MAX_SP_OFFSET)
-        return [self._alu(f"add r{register}, sp, #{near}"), *self._add(register, offset - near)]
+        return [self._alu(f"add r{register}, sp, #{near}"), *self.add(register, offset - near)]
 
     def _alu(self, text: str, pushes: int = 0) -> Instruction:
         return Instruction(text, self.cycles.alu, 2, "call", pushes)
