@@ -1,7 +1,7 @@
 """Z3 on the graph as bit vectors: complete for bit tricks and comparisons, hopeless for long products."""
 
-from collections.abc import Mapping
-from dataclasses import dataclass, field
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
 
 import z3
 
@@ -23,7 +23,11 @@ class Answer:
     """With neither `never` nor a `model`, Z3 ran out of its allowance."""
 
     never: bool = False
-    model: Mapping[Node, int] | None = field(default=None)
+    model: Mapping[Node, int] | None = None
+
+
+def multiplies_words(values: Sequence[Value]) -> bool:
+    return any(node.operator == "mul" and not isinstance(node.operands[-1], int) for node in cone(values))
 
 
 def find_nonzero(value: Value, allowance: int) -> Answer:

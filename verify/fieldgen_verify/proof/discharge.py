@@ -6,11 +6,12 @@ from functools import reduce
 
 from fieldgen_verify.proof.algebra import polynomial as poly
 from fieldgen_verify.proof.algebra.lowering import Lowering
-from fieldgen_verify.proof.bitblast import find_nonzero
+from fieldgen_verify.proof.bitblast import find_nonzero, multiplies_words
 from fieldgen_verify.proof.contracts import Field
-from fieldgen_verify.proof.graph import Graph, Node, Value, cone, is_zero
+from fieldgen_verify.proof.graph import Graph, Node, Value, is_zero
 from fieldgen_verify.proof.intervals import interval
 from fieldgen_verify.proof.obligations import Obligation
+from fieldgen_verify.proof.search.blame import blame, last_instruction
 from fieldgen_verify.proof.search.compared import compared_words
 from fieldgen_verify.proof.simulation import Samples
 
@@ -21,15 +22,20 @@ _GUIDING_TRIALS = 64
 
 @dataclass(frozen=True)
 class Gap:
-    """An obligation that is not proved. `suspects` are instructions whose lost carries are unexplained."""
+    """An obligation that is not proved.
+
+    `address` is the best guess at the instruction to blame. `dropped` lists those with unexplained lost carries.
+    `model` is Z3's counterexample.
+    """
 
     obligation: Obligation
-    suspects: tuple[int, ...] = ()
+    address: int | None
+    dropped: tuple[int, ...] = ()
     model: Mapping[Node, int] | None = None
 
 
 def discharge(
-    graph: Graph, obligations: Sequence[Obligation], field: Field, trials: Mapping[Node, Samples]
+    graph: Graph, obligations: Sequence[Obligation], field: Field, trials: Mapping[Node, Samples], briefly: bool
 ) -> Gap | None:
     """None means that every obligation holds for all inputs."""
     # Each piece of algebra to do, with the obligation that it serves.
@@ -38,41 +44,31 @@ def discharge(
         if obligation.kind == "tests":
             parts = _reduce_test(graph, obligation, field, trials)
             if parts is None:
-                return Gap(obligation)
+                return Gap(obligation, last_instruction(obligation.value))
             algebra += [(part, obligation) for part in parts]
-        elif obligation.kind == "equals" and not _multiplies_words(obligation.roots):
+        elif obligation.kind == "equals" and not multiplies_words(obligation.roots):
             answer = find_nonzero(obligation.value ^ obligation.operands[0], _BIT_VECTOR_ALLOWANCE)
             if answer.model is not None:
-                return Gap(obligation, model=answer.model)
+                return Gap(obligation, last_instruction(obligation.value), model=answer.model)
             if not answer.never:
                 algebra.append((obligation, obligation))
         else:
             algebra.append((obligation, obligation))
     guides = {node: samples[:_GUIDING_TRIALS] for node, samples in trials.items()}
     roots = [root for part, _ in algebra for root in part.roots]
-    lowering = Lowering(roots, guides, 8 * field.element_bytes // field.word_bits)
+    lowering = Lowering(roots, guides, 8 * field.element_bytes // field.word_bits, briefly)
     for part, whole in algebra:
-        if (suspects := _by_algebra(lowering, part)) is not None:
-            return Gap(whole, suspects)
+        value = lowering[part.value]
+        if part.kind == "below":
+            if not lowering.lemmas.within(value, 0, part.number - 1):
+                return Gap(whole, last_instruction(part.value))
+            continue
+        if part.kind == "equals":
+            value = poly.add(value, lowering[part.operands[0]], -1)
+        if remainder := lowering.lemmas.remainder(value, part.number):
+            address, dropped = blame(lowering.system, remainder)
+            return Gap(whole, address or last_instruction(part.value), dropped)
     return None
-
-
-def _multiplies_words(roots: Sequence[Value]) -> bool:
-    return any(node.operator == "mul" and not isinstance(node.operands[-1], int) for node in cone(roots))
-
-
-def _by_algebra(lowering: Lowering, obligation: Obligation) -> tuple[int, ...] | None:
-    """None if proved. Otherwise the addresses of the lost carries that are left over, which may be none."""
-    value = lowering[obligation.value]
-    if obligation.kind == "below":
-        return None if lowering.lemmas.within(value, 0, obligation.number - 1) else ()
-    if obligation.kind == "equals":
-        value = poly.add(value, lowering[obligation.operands[0]], -1)
-    remainder = lowering.lemmas.remainder(value, obligation.number)
-    if not remainder:
-        return None
-    left = [lowering.system.variables[number] for number in sorted(poly.variables(remainder))]
-    return tuple(variable.address for variable in left if variable.lost)
 
 
 def _reduce_test(

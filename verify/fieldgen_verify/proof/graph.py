@@ -92,6 +92,7 @@ class Graph:
     def __init__(self) -> None:
         self.nodes: list[Node] = []
         # The executor sets this to the running instruction's address, so failures can name a line.
+        # It is 0 for nodes that no instruction made.
         self.address = 0
         self._known: dict[tuple[object, ...], Node] = {}
 
@@ -130,7 +131,6 @@ class Graph:
             if node in replacements or node.operator == "input":
                 images[node] = replacements.get(node, node)
             else:
-                self.address = node.address
                 images[node] = self.apply(node.operator, *(images.get(each, each) for each in node.operands))
         return [images.get(value, value) for value in values]
 

@@ -9,7 +9,7 @@ from fieldgen_verify.proof.contracts import Contract, Field, Parameter
 from fieldgen_verify.proof.discharge import discharge
 from fieldgen_verify.proof.graph import Graph, Node, Value, cone
 from fieldgen_verify.proof.obligations import Claims, Obligation, cut
-from fieldgen_verify.proof.search.counterexamples import Counterexample, first_failure, hunt
+from fieldgen_verify.proof.search.counterexamples import first_failure, hunt
 from fieldgen_verify.proof.search.trials import trial_inputs
 from fieldgen_verify.proof.simulation import as_samples
 
@@ -58,6 +58,7 @@ class Prover:
                 if each.name in stored
             }
             outputs = execute(graph, inputs, aliases)
+            graph.address = 0
             obligations = Claims(graph, contract, self._field, stored).obligations(outputs)
             if not aliases:
                 general = obligations
@@ -80,28 +81,22 @@ class Prover:
             return Verdict("proved")
         unknowns = [node for node in nodes if node.operator == "input"]
         trials = trial_inputs(unknowns, self._field, _TRIALS)
-        if self._refute and (found := first_failure(obligations, trials)):
-            return _wrong(found, stored, None)
-        gap = discharge(graph, obligations, self._field, trials)
+        found = first_failure(obligations, trials) if self._refute else None
+        # Once the code is known to be wrong, the proof runs only to point at an instruction.
+        gap = discharge(graph, obligations, self._field, trials, briefly=found is not None)
         if gap is None:
+            assert found is None, "a claim that fails on a trial run was proved"
             self._proved.add(fingerprint)
             return Verdict("proved")
-        address = gap.suspects[0] if gap.suspects else None
-        if gap.model is not None:
-            found = first_failure(
-                obligations, {node: as_samples([gap.model.get(node, 0)]) for node in unknowns}
-            )
-        else:
-            found = hunt(graph, obligations, self._field, unknowns) if self._refute else None
-        if found:
-            return _wrong(found, stored, address)
-        detail = ": a carry or high part is dropped here, and may not be zero" if gap.suspects else ""
-        return Verdict("unproved", f"could not prove {gap.obligation.text}{detail}", address)
-
-
-def _wrong(found: Counterexample, stored: Mapping[str, Node], address: int | None) -> Verdict:
-    values = {name: found.inputs[node] for name, node in stored.items()}
-    return Verdict("wrong", f"wrong: {found.obligation.text} does not hold", address, values)
+        if found is None and gap.model is not None:
+            found = first_failure(obligations, {node: as_samples([gap.model.get(node, 0)]) for node in unknowns})
+        if found is None and self._refute:
+            found = hunt(graph, obligations, self._field, gap.dropped)
+        if found is not None:
+            values = {name: found.inputs.get(node, 0) for name, node in stored.items()}
+            return Verdict("wrong", f"wrong: {found.obligation.text} does not hold", gap.address, values)
+        detail = ": this instruction drops a carry that may be needed" if gap.address in gap.dropped else ""
+        return Verdict("unproved", f"could not prove {gap.obligation.text}{detail}", gap.address)
 
 
 def _roots(obligations: Sequence[Obligation]) -> list[Value]:

@@ -1,16 +1,23 @@
 """Looking for an input on which an obligation fails. Whatever is found has been confirmed by running it."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Collection, Iterator, Mapping, Sequence
 from dataclasses import dataclass
+from itertools import islice
 
+from fieldgen_verify.proof.bitblast import find_nonzero, multiplies_words
 from fieldgen_verify.proof.contracts import Field
-from fieldgen_verify.proof.graph import Graph, Node
+from fieldgen_verify.proof.graph import Graph, Node, Value, cone
+from fieldgen_verify.proof.intervals import intervals
 from fieldgen_verify.proof.obligations import Obligation
 from fieldgen_verify.proof.search.trials import trial_inputs
-from fieldgen_verify.proof.simulation import Samples, Simulation
+from fieldgen_verify.proof.simulation import Samples, Simulation, as_samples
 
-_ROUNDS = 8
+_ROUNDS = 4
 _TRIALS_PER_ROUND = 512
+_EVENTS = 64
+_QUERIES = 12
+_LARGEST_QUERY = 4000
+_ALLOWANCE = 10_000_000
 
 
 @dataclass(frozen=True)
@@ -30,9 +37,52 @@ def first_failure(obligations: Sequence[Obligation], trials: Mapping[Node, Sampl
 
 
 def hunt(
-    graph: Graph, obligations: Sequence[Obligation], field: Field, unknowns: Sequence[Node]
+    graph: Graph, obligations: Sequence[Obligation], field: Field, suspects: Collection[int]
 ) -> Counterexample | None:
+    """More trial runs, and then Z3, asked to bring about what none of those runs did.
+
+    `suspects` are the addresses of instructions that drop a carry for no known reason.
+    """
+    nodes = cone(root for each in obligations for root in each.roots)
+    unknowns = [node for node in nodes if node.operator == "input"]
     for seed in range(1, _ROUNDS + 1):
-        if found := first_failure(obligations, trial_inputs(unknowns, field, _TRIALS_PER_ROUND, seed)):
+        trials = trial_inputs(unknowns, field, _TRIALS_PER_ROUND, seed, aimed=True)
+        if found := first_failure(obligations, trials):
             return found
+    for event in islice(_unseen_events(graph, nodes, trials, suspects), _QUERIES):
+        for model in _models(graph, event, trials):
+            # The inputs that the event leaves free keep their many trial values.
+            fixed = {node: as_samples([value] * _TRIALS_PER_ROUND) for node, value in model.items()}
+            if found := first_failure(obligations, {**trials, **fixed}):
+                return found
     return None
+
+
+def _unseen_events(
+    graph: Graph, nodes: Sequence[Node], trials: Mapping[Node, Samples], suspects: Collection[int]
+) -> Iterator[Value]:
+    """Values that were zero on every trial: a dropped carry, or a flag that is read, leaving its usual state."""
+    dropped = [
+        node.operands[0] >> mask.bit_length()
+        for node in nodes
+        if node.address in suspects and node.operator == "and" and isinstance(mask := node.operands[-1], int)
+    ]
+    flags = [node for node, (low, high) in intervals(nodes).items() if high - low == 1]
+    simulation = Simulation([*dropped, *flags], trials, _TRIALS_PER_ROUND)
+    steady = [each for each in dict.fromkeys([*flags, *dropped]) if len(set(simulation[each])) == 1]
+    for value in sorted(steady[-_EVENTS:], key=lambda value: len(cone([value]))):
+        yield value - simulation[value][0]
+
+
+def _models(graph: Graph, event: Value, trials: Mapping[Node, Samples]) -> Iterator[dict[Node, int]]:
+    """Inputs that make `event` nonzero. Products are too hard for Z3 until one operand is fixed."""
+    unknowns = [node for node in cone([event]) if node.operator == "input"]
+    choices: list[dict[Node, int]] = [{}]
+    if len(unknowns) > 1 and multiplies_words([event]):
+        choices = [{unknowns[-1]: 1}, {unknowns[0]: 1}, {unknowns[-1]: trials[unknowns[-1]][4] | 1}]
+    for fixed in choices:
+        (simpler,) = graph.substitute([event], fixed)
+        if len(cone([simpler])) <= _LARGEST_QUERY:
+            answer = find_nonzero(simpler, _ALLOWANCE)
+            if answer.model is not None:
+                yield {node: value % node.constant for node, value in {**answer.model, **fixed}.items()}

@@ -24,12 +24,12 @@ class Stage:
 
 
 class Effort:
-    def __init__(self, words: int, nodes: int) -> None:
+    def __init__(self, words: int, nodes: int, briefly: bool) -> None:
         """`words` is the length of the longest argument, and `nodes` the size of the graph."""
         self.glance = 60
         self.local = 200 + 40 * words
         self.whole = 20_000 + 200 * nodes
-        self._left = 12 * self.whole
+        self._left = (1 if briefly else 12) * self.whole
 
     def spend(self, work: int) -> None:
         self._left -= work

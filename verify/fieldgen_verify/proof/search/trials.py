@@ -2,17 +2,42 @@
 
 import random
 from collections.abc import Sequence
+from math import gcd, isqrt
 
 from fieldgen_verify.proof.contracts import Field
 from fieldgen_verify.proof.graph import Node
 from fieldgen_verify.proof.simulation import Samples, as_samples
 
 
-def trial_inputs(inputs: Sequence[Node], field: Field, count: int, seed: int = 0) -> dict[Node, Samples]:
+def trial_inputs(
+    inputs: Sequence[Node], field: Field, count: int, seed: int = 0, aimed: bool = False
+) -> dict[Node, Samples]:
+    """With `aimed`, half of the trials put the runs and edges in the product instead of the operands."""
     generator = random.Random(seed)
     limits = [node.constant for node in inputs]
     rows = [_row(generator, limits, field, trial) for trial in range(count)]
+    if aimed and limits:
+        for row in rows[1::2]:
+            _aim(generator, row, limits, field)
     return {node: as_samples([row[column] for row in rows]) for column, node in enumerate(inputs)}
+
+
+def _aim(generator: random.Random, row: list[int], limits: Sequence[int], field: Field) -> None:
+    """Change one operand so that the product's upper half, lower half or residue is a pattern."""
+    column = min(1, len(row) - 1)
+    limit, other = limits[column], row[0] | 1
+    pattern = generator.choice(
+        (_runs(generator, limit, field.word_bits), _near_an_edge(generator, limit, field.prime) % limit)
+    )
+    if column == 0:
+        value = isqrt(pattern * limit)
+    else:
+        modulus = generator.choice((1, 1 << limit.bit_length() - 1, field.prime, field.prime))
+        if modulus > 1 and gcd(other, modulus) == 1:
+            value = pattern * field.factor * pow(other, -1, modulus) % modulus
+        else:
+            value = pattern * limit // other
+    row[column] = value % limit
 
 
 def _row(generator: random.Random, limits: Sequence[int], field: Field, trial: int) -> list[int]:
