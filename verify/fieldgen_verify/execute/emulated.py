@@ -1,24 +1,18 @@
 """Cortex-M0 execution in unicorn, which shares nothing with the checker's own semantics."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
 
 from unicorn import UC_ARCH_ARM, UC_MODE_THUMB, Uc, UcError, arm_const
 
 from fieldgen_verify.errors import Fault
 from fieldgen_verify.execute.machine import EXIT, Machine
 from fieldgen_verify.execute.memory import ByteMemory
+from fieldgen_verify.isa.cpu import Key
 from fieldgen_verify.isa.flags import Word
 from fieldgen_verify.program import Program
 
 PAGE = 0x1000
 REGISTERS = [getattr(arm_const, f"UC_ARM_REG_R{n}") for n in range(15)]
-
-
-def cortex_m0() -> Uc:
-    # With UC_MODE_MCLASS, unicorn would ignore the model and accept ARMv7-M instructions.
-    emulator = Uc(UC_ARCH_ARM, UC_MODE_THUMB)
-    emulator.ctl_set_cpu_model(arm_const.UC_CPU_ARM_CORTEX_M0)
-    return emulator
 
 
 class EmulatedMachine(Machine):
@@ -29,11 +23,8 @@ class EmulatedMachine(Machine):
         self.memory = self._bytes = ByteMemory(program.ram)
 
     def run(self) -> None:
-        emulator, ram = cortex_m0(), self._bytes
-        contents = {EXIT: b"\0\0", ram.start: bytes(ram.data), **self.program.image.sections}
-        _map(emulator, contents)
-        for number, register in enumerate(REGISTERS):
-            emulator.reg_write(register, self.r[number])
+        ram = self._bytes
+        emulator = loaded(self.program, ram, self.r)
         try:
             emulator.emu_start(self.pc | 1, EXIT)
         except UcError as error:
@@ -44,7 +35,11 @@ class EmulatedMachine(Machine):
         self.pc = EXIT
 
 
-def _map(emulator: Uc, contents: dict[int, bytes]) -> None:
+def loaded(program: Program, ram: ByteMemory, registers: Mapping[Key, int]) -> Uc:
+    # With UC_MODE_MCLASS, unicorn would ignore the model and accept ARMv7-M instructions.
+    emulator = Uc(UC_ARCH_ARM, UC_MODE_THUMB)
+    emulator.ctl_set_cpu_model(arm_const.UC_CPU_ARM_CORTEX_M0)
+    contents = {EXIT: b"\0\0", ram.start: bytes(ram.data), **program.image.sections}
     mapped = 0
     for start, data in sorted(contents.items()):
         first, end = max(mapped, start & -PAGE), (start + len(data) + PAGE - 1) & -PAGE
@@ -53,3 +48,6 @@ def _map(emulator: Uc, contents: dict[int, bytes]) -> None:
             mapped = end
     for start, data in contents.items():
         emulator.mem_write(start, data)
+    for number, register in enumerate(REGISTERS):
+        emulator.reg_write(register, registers[number])
+    return emulator

@@ -89,26 +89,26 @@ class Placement:
 class Pointer:
     def __init__(self, placement: Placement, terms: Terms, constant: int) -> None:
         self._placement = placement
-        self._terms = terms
-        self._constant = constant
+        self.terms = terms
+        self.constant = constant
         self._results: dict[tuple[str, Word], Word] = {}
         self.place = self._locate()
 
     def _locate(self) -> tuple[Region, int] | None:
         """The region and the offset in it, if this is one wherever the region lies."""
-        for unknown, factor in self._terms:
+        for unknown, factor in self.terms:
             if (region := unknown.region) and factor == region.alignment:
                 space = 1 << region.bits
-                if all(other is unknown or multiple % space == 0 for other, multiple in self._terms):
-                    return region, (self._constant + space // 2) % space - space // 2
+                if all(other is unknown or multiple % space == 0 for other, multiple in self.terms):
+                    return region, (self.constant + space // 2) % space - space // 2
         return None
 
     def __add__(self, other: Word) -> Word:
         if ("+", other) not in self._results:
             if type(other) is int:
-                result = self._placement.combine(self._terms, self._constant + other)
+                result = self._placement.combine(self.terms, self.constant + other)
             elif type(other) is Pointer:
-                result = self._placement.combine(self._terms + other._terms, self._constant + other._constant)
+                result = self._placement.combine(self.terms + other.terms, self.constant + other.constant)
             else:
                 result = JUNK
             self._results["+", other] = result
@@ -118,13 +118,13 @@ class Pointer:
         if type(other) is not int:
             return JUNK
         if ("*", other) not in self._results:
-            scaled = [(unknown, factor * other) for unknown, factor in self._terms]
-            self._results["*", other] = self._placement.combine(scaled, self._constant * other)
+            scaled = [(unknown, factor * other) for unknown, factor in self.terms]
+            self._results["*", other] = self._placement.combine(scaled, self.constant * other)
         return self._results["*", other]
 
     def __rshift__(self, bits: int) -> Word:
         if (">>", bits) not in self._results:
-            self._results[">>", bits] = self._placement.quotient(self._terms, self._constant, bits)
+            self._results[">>", bits] = self._placement.quotient(self.terms, self.constant, bits)
         return self._results[">>", bits]
 
     def __and__(self, mask: Word) -> Word:
@@ -154,7 +154,7 @@ class Pointer:
     __rxor__ = __or__ = __ror__ = __xor__
 
     def is_zero(self) -> Word:
-        low, high = _bounds(self._terms, self._constant)
+        low, high = _bounds(self.terms, self.constant)
         return JUNK if low <= 0 <= high else 0
 
 

@@ -4,7 +4,7 @@ from collections.abc import Mapping
 from typing import ClassVar
 
 from fieldgen_verify.isa.avr import meaning
-from fieldgen_verify.isa.avr.decode import decode
+from fieldgen_verify.isa.avr.opcodes import decode
 from fieldgen_verify.isa.cpu import Cpu, Instruction, Key
 from fieldgen_verify.isa.encoding import ReadWord
 from fieldgen_verify.isa.family import Family

@@ -8,7 +8,7 @@ from fieldgen_verify.isa.encoding import ReadWord
 from fieldgen_verify.isa.family import Family
 from fieldgen_verify.isa.flags import Word
 from fieldgen_verify.isa.msp430 import meaning
-from fieldgen_verify.isa.msp430.decode import decode
+from fieldgen_verify.isa.msp430.opcodes import decode
 from fieldgen_verify.isa.msp430.operands import SP, UPPER
 from fieldgen_verify.target import Options, Target
 
@@ -18,7 +18,7 @@ class Msp430(Family):
     word_bytes = 2
     pointer_bits = 16
     origin = 0x1000
-    data_space = range(0x600, 0x10000)
+    data_space = range(0x600, 0xFF80)
     sp = SP
     general: ClassVar[Mapping[str, int]] = {f"r{n}": n for n in range(4, 16)}
     arguments = (12, 13, 14, 15)

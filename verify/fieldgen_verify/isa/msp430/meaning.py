@@ -79,7 +79,7 @@ def _xor(m: Cpu, size: int, source: Operand, destination: Operand) -> None:
 
 def _change_bits(sets: bool, m: Cpu, size: int, source: Operand, destination: Operand) -> None:
     bits = read(m, source, size)
-    if destination.is_register(SR) and size == 2 and isinstance(bits, int) and not bits & ~0x10F:
+    if destination.is_register(SR) and isinstance(bits, int) and not bits & ~0x10F:
         # SETC, DINT and the like leave the other flags as they are, known or not.
         for name, (shift, _) in STATUS.items():
             if bits >> shift & 1:
@@ -110,11 +110,11 @@ def _rra(m: Cpu, bits: int, value: Word) -> Word:
     return _shift_right(m, bits, value, value >> (bits - 1))
 
 
-def _sxt(m: Cpu, size: int, operand: Operand) -> None:
+def _sxt(m: Cpu, size: int, operand: Operand, extended: bool) -> None:
     _unary(lambda m, bits, x: _logic(m, bits, (x & 0xFF) + ((x & 0xFF) >> 7) * 0xFF00), m, size, operand)
-    if operand.mode is Mode.REGISTER and operand.register > SR:
-        # The MSP430X extends the sign through bit 19.
-        m.r[UPPER + operand.register] = m.flag("N") * 15
+    if extended and operand.mode is Mode.REGISTER:
+        # The MSP430X does not clear bits 16 to 19 here, and its descriptions differ on what it does.
+        m.r[UPPER + operand.register] = m.unknown(4)
 
 
 def _repeat(operation: Unary, m: Cpu, count: int, register: int) -> None:
@@ -130,9 +130,9 @@ def _rlam(m: Cpu, count: int, register: int) -> None:
     m.r["C"] = (flags.bit, shifted, 16)
 
 
-def _push(m: Cpu, value: Word, size: int = 2) -> None:
+def _push(m: Cpu, value: Word) -> None:
     m.set_sp((m.r[SP] - 2) & MASK)
-    m.store(m.r[SP], size, value)
+    m.store(m.r[SP], 2, value)
 
 
 def pop(m: Cpu) -> Word:
@@ -193,7 +193,7 @@ MEANINGS: dict[str, Callable[..., None]] = {
     "rram": partial(_repeat, _rra),
     "rrum": partial(_repeat, lambda m, bits, x: _shift_right(m, bits, x, 0)),
     "rlam": _rlam,
-    "push": lambda m, size, operand: _push(m, read(m, operand, size), size),
+    "push": lambda m, size, operand: _push(m, read(m, operand, size)),
     "pushm": _pushm,
     "popm": _popm,
     "call": lambda m, size, operand: _call(m, read(m, operand, size), far=False),

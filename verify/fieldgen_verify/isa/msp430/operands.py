@@ -37,12 +37,6 @@ class Operand(NamedTuple):
         return self.mode is Mode.REGISTER and self.register == register
 
 
-def read_register(m: Cpu, register: int) -> Word:
-    if register == SR:
-        return m.read_status(STATUS)
-    return 0 if register == CG else m.r[register]
-
-
 def write_register(m: Cpu, register: int, value: Word) -> None:
     if register > CG:
         m.r[register], m.r[UPPER + register] = value, 0
@@ -66,7 +60,7 @@ def _address(m: Cpu, operand: Operand) -> Word:
 def read(m: Cpu, operand: Operand, size: int) -> Word:
     mode, register, value = operand
     if mode is Mode.REGISTER:
-        word = read_register(m, register)
+        word = m.read_status(STATUS) if register == SR else m.r[register]
         return word if size == 2 else word & 0xFF
     if mode is Mode.CONSTANT or mode is Mode.IMMEDIATE:
         return value if size == 2 else value & 0xFF

@@ -7,8 +7,8 @@ from fieldgen_verify.isa.cpu import Cpu, Instruction, Key
 from fieldgen_verify.isa.encoding import ReadWord
 from fieldgen_verify.isa.family import Family
 from fieldgen_verify.isa.flags import Word
-from fieldgen_verify.isa.thumb.decode import decode
 from fieldgen_verify.isa.thumb.meaning import LR, SP, exchange
+from fieldgen_verify.isa.thumb.opcodes import decode
 
 
 class Thumb(Family):

@@ -12,6 +12,7 @@ DOUBLE = dict(
 )
 SINGLE = ["rrc", "swpb", "rra", "sxt", "push", "call"]
 JUMPS = ["jne", "jeq", "jnc", "jc", "jn", "jge", "jl", "jmp"]
+NOP = 0x4303
 SHIFTS = ["rrcm", "rram", "rlam", "rrum"]
 
 # A mnemonic, its operands and its cycles.
@@ -79,6 +80,12 @@ class _Decoder:
         mnemonic, size = DOUBLE[opcode >> 12], 1 if opcode & 0x40 else 2
         source = self.source(opcode >> 8 & 15, opcode >> 4 & 3)
         destination = self.indexed(opcode & 15) if opcode & 0x80 else Operand(Mode.REGISTER, opcode & 15)
+        if destination.is_register(CG) and opcode != NOP:
+            raise unmodelled("a write to R3 other than NOP")
+        if destination.is_register(SR) and (size == 1 or mnemonic not in ("mov", "bic", "bis", "bit", "cmp")):
+            raise unmodelled("arithmetic or a byte operation on SR")
+        if source.mode is Mode.INCREMENT and destination.register == source.register:
+            raise unmodelled("@Rn+ with Rn in the destination, on which simulators differ")
         if destination.mode is not Mode.REGISTER:
             row = "move_to_memory" if mnemonic in ("mov", "bit", "cmp") else "to_memory"
         elif destination.register == PC:
@@ -92,18 +99,23 @@ class _Decoder:
     def single(self, opcode: int) -> Decoded:
         mnemonic, size = SINGLE[opcode >> 7 & 7], 1 if opcode & 0x40 else 2
         operand = self.source(opcode & 15, opcode >> 4 & 3)
-        if size == 1 and mnemonic in ("swpb", "sxt", "call"):
+        if size == 1 and mnemonic in ("swpb", "sxt", "push", "call"):
             raise unmodelled(f"{mnemonic.upper()}.B")
         if mnemonic not in ("push", "call"):
-            if operand.mode in (Mode.CONSTANT, Mode.IMMEDIATE) or operand == (Mode.INCREMENT, SP, 0):
-                raise unmodelled(f"{mnemonic.upper()} of a constant or of @SP+")
-            return mnemonic, (size, operand), self.cost("single_operand", operand)
+            return self.in_place(mnemonic, size, operand)
         if operand.register == SP:
             raise unmodelled(f"{mnemonic.upper()} with an operand based on SP, on which the CPUs differ")
         generated = operand.mode is Mode.CONSTANT and operand.register == SR
         if mnemonic == "push" and generated and "CPU4" in self.target.errata:
             raise Fault("erratum CPU4", "PUSH #4 and PUSH #8 in their short forms fail on this CPU")
         return mnemonic, (size, operand), self.cost(mnemonic, operand)
+
+    def in_place(self, mnemonic: str, size: int, operand: Operand) -> Decoded:
+        in_memory = operand.mode in (Mode.INDIRECT, Mode.INDEXED, Mode.ABSOLUTE)
+        if operand.register <= CG and not in_memory:
+            raise unmodelled(f"{mnemonic.upper()} of a constant, of @SP+ or of R0 to R3")
+        extra = (self.target.cpu == "msp430x",) if mnemonic == "sxt" else ()
+        return mnemonic, (size, operand, *extra), self.cost("single_operand", operand)
 
     def extended(self, opcode: int) -> Decoded:
         register = opcode & 15

@@ -1,0 +1,54 @@
+"""simavr, which also counts cycles."""
+
+import ctypes
+import subprocess
+import tempfile
+from functools import cache
+from pathlib import Path
+
+from fieldgen_verify.execute.machine import EXIT
+from fieldgen_verify.isa.avr.meaning import STATUS
+
+from support.simulators.base import Simulator
+from support.tools import require_tool, unavailable
+
+HEADERS = Path("/usr/include/simavr")
+RAMPZ, SPL, SPH, SREG = 0x5B, 0x5D, 0x5E, 0x5F
+MOST_STEPS = 1 << 28
+
+
+@cache
+def _library():
+    if not HEADERS.is_dir():
+        unavailable("libsimavr-dev is not installed")
+    with tempfile.TemporaryDirectory() as folder:
+        built = Path(folder) / "shim.so"
+        source = Path(__file__).with_name("simavr_shim.c")
+        flags = ["-O2", "-shared", "-fPIC", f"-I{HEADERS}"]
+        subprocess.run([require_tool("cc"), *flags, source, "-lsimavr", "-o", built], check=True)
+        library = ctypes.CDLL(str(built))
+    library.shim_open.restype = ctypes.c_void_p
+    library.shim_run.restype = ctypes.c_uint64
+    return library
+
+
+@cache
+def _core(cpu):
+    return ctypes.c_void_p(_library().shim_open(b"atmega2560" if cpu == "avr6" else b"atmega1284p"))
+
+
+class Simavr(Simulator):
+    def simulate(self, single_step):
+        library, core, r, data = _library(), _core(self.program.target.cpu), self.r, self.memory.data
+        for address, code in self.program.image.sections.items():
+            library.shim_load(core, code, len(code), address)
+        data[:0x200] = bytes(r[n] for n in range(32)).ljust(0x200, b"\0")
+        data[RAMPZ], data[SPL], data[SPH] = r["RAMPZ"], r["SP"] & 0xFF, r["SP"] >> 8
+        data[SREG] = self.read_status(STATUS)
+        pc, steps = ctypes.c_uint32(self.pc), ctypes.c_uint64(1 if single_step else MOST_STEPS)
+        shared = (ctypes.c_uint8 * len(data)).from_buffer(data)
+        self.cycles += library.shim_run(core, shared, ctypes.byref(pc), EXIT, steps)
+        self.pc = pc.value
+        assert single_step or self.pc == EXIT
+        r.update({**dict(enumerate(data[:32])), "RAMPZ": data[RAMPZ], "SP": data[SPL] | data[SPH] << 8})
+        self.write_status(STATUS, data[SREG])
