@@ -8,6 +8,7 @@ from fieldgen.listing import Listing, Module
 from fieldgen.plan.choices import Choices
 from fieldgen.plan.library import Library
 from fieldgen.plan.planner import Planner
+from fieldgen.programs.functions import add_programs
 from fieldgen.selection.backend import Backend
 from fieldgen.selection.families import backend_for
 from fieldgen.spec.options import Options
@@ -24,28 +25,33 @@ def build_module(
     backend = backend_for(target, options)
     planner = Planner(spec.prime, backend)
     notes: tuple[str, ...] = ()
-    for thrift in THRIFTS[options.optimize]:
+    for shrink, thrift in enumerate(THRIFTS[options.optimize]):
         progress("choosing the multiplier and the reduction")
         choices = planner.choose(thrift)
         progress("scheduling the functions")
-        module = module_for(spec, backend, choices, notes)
+        module = module_for(spec, backend, choices, notes, shrink)
         if not (problem := _misfit(module.listing, target)):
             return module
         notes = notes or (f"code is shared and tables are smaller, at a cost in speed: at first {problem}",)
     raise InputError(f"even with the most sharing, {problem}")
 
 
-def module_for(spec: Spec, backend: Backend, choices: Choices, notes: tuple[str, ...] = ()) -> Module:
+def module_for(
+    spec: Spec, backend: Backend, choices: Choices, notes: tuple[str, ...] = (), shrink: int = 0
+) -> Module:
     options = backend.options
     field = choices.field(spec.prime, backend.target)
     library = Library(field, backend, options.prefix or spec.default_prefix)
-    public: list[str] = []
+    methods = add_programs(library, spec, options, shrink)
+    public = [library.symbol(name, "public") for name in methods]
     for name in field.public_kernels():
         if name in options.functions or not options.functions:
             public.append(library.publish(name, library.listing.linked(public)))
     reduction = field.reduction
     listing = library.listing.only(public)
-    return Module(listing, reduction.length, reduction.factor, reduction.bound, asdict(choices), notes)
+    return Module(
+        listing, reduction.length, reduction.factor, reduction.bound, asdict(choices) | methods, notes
+    )
 
 
 def _misfit(listing: Listing, target: Target) -> str | None:

@@ -19,6 +19,7 @@ class Library:
     ) -> None:
         self.field = field
         self.backend = backend
+        self.target = backend.target
         self.calls = backend.calls
         self.prefix = prefix
         self.listing = Listing()

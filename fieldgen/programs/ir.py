@@ -1,7 +1,8 @@
 """A program: calls of kernels on the variables of one stack frame, in counted loops and subroutines."""
 
+from collections import Counter
 from collections.abc import Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 from fieldgen.contract import Contract
 from fieldgen.listing import Comment, Table
@@ -103,3 +104,28 @@ def executed(steps: tuple[Step, ...], times: int = 1) -> Iterator[tuple[Step, in
             yield from executed(step.body, times * step.count)
         elif isinstance(step, Subroutine):
             yield from executed(step.body, times)
+
+
+def inline_single_uses(body: tuple[Step, ...]) -> tuple[Step, ...]:
+    """Puts each subroutine that is called from one place only in that place."""
+    reached = [step for step, _ in executed(body)]
+    bodies = {step: step.body for step in reached if isinstance(step, Subroutine)}
+    loops = {step.counter: step.body for step in reached if isinstance(step, Repeat)}
+    blocks = [body, *bodies.values(), *loops.values()]
+    sites = Counter(step for block in blocks for step in block if isinstance(step, Subroutine))
+    rebuilt: dict[Subroutine, Subroutine] = {}
+
+    def rebuild(steps: tuple[Step, ...]) -> Iterator[Step]:
+        for step in steps:
+            if isinstance(step, Repeat):
+                yield replace(step, body=tuple(rebuild(step.body)))
+            elif not isinstance(step, Subroutine):
+                yield step
+            elif sites[step] == 1:
+                yield from rebuild(step.body)
+            else:
+                if step not in rebuilt:
+                    rebuilt[step] = replace(step, body=tuple(rebuild(step.body)))
+                yield rebuilt[step]
+
+    return tuple(rebuild(body))

@@ -1,0 +1,64 @@
+"""The shape and the table of a signed comb.
+
+Every bit b of the scalar stands for the digit 2b - 1, so no column is zero and each costs the same. A column
+whose top digit is -1 is the negative of a stored one, which halves the table.
+"""
+
+from collections.abc import Callable, Iterator, Sequence
+from dataclasses import dataclass
+from functools import reduce
+
+from fieldgen.programs.toolbox import Toolbox
+
+Point = tuple[int, int]
+Addition = Callable[[Point, Point], Point]
+# With more, scanning the table costs about as much as the columns that it saves.
+_MOST_TEETH = 6
+
+
+@dataclass(frozen=True)
+class Comb:
+    teeth: int
+    columns: int
+
+    @property
+    def bits(self) -> int:
+        return self.teeth * self.columns
+
+    @property
+    def entries(self) -> int:
+        return 1 << (self.teeth - 1)
+
+    def positions(self, top: int) -> tuple[int, ...]:
+        """The bits of the first column, highest first."""
+        return tuple(top - tooth * self.columns for tooth in range(self.teeth))
+
+    def multipliers(self) -> list[int]:
+        """The multiple of the base point that each entry holds."""
+        return [
+            sum(
+                ((self.entries + index >> tooth & 1) * 2 - 1) << tooth * self.columns
+                for tooth in range(self.teeth)
+            )
+            for index in range(self.entries)
+        ]
+
+
+def combs(tools: Toolbox, bits: int, coordinates: int) -> Iterator[Comb]:
+    """The combs for scalars of this length that the budget allows, widest first."""
+    entries = max(1, tools.budget.comb_bytes // (coordinates * tools.element_bytes))
+    for teeth in range(min(entries.bit_length(), _MOST_TEETH, bits), 0, -1):
+        comb = Comb(teeth, -(-bits // teeth))
+        if comb.bits - comb.columns < bits:
+            yield comb
+
+
+def multiples(add: Addition, base: Point, order: int, multipliers: Sequence[int]) -> list[Point]:
+    """`add` never meets the neutral element unless a multiplier is a multiple of the order."""
+    doubles = [base]
+    while len(doubles) < order.bit_length():
+        doubles.append(add(doubles[-1], doubles[-1]))
+    return [
+        reduce(add, [point for bit, point in enumerate(doubles) if (multiplier % order or order) >> bit & 1])
+        for multiplier in multipliers
+    ]

@@ -1,0 +1,123 @@
+"""Chooses the program for each public function, and adds its routines to the library."""
+
+from collections.abc import Callable, Iterator
+from dataclasses import replace
+from functools import partial
+
+from fieldgen.contract import Contract, Parameter, ParameterKind
+from fieldgen.errors import InputError
+from fieldgen.programs import co_z, edwards, montgomery, window
+from fieldgen.programs.comb import combs
+from fieldgen.programs.frame import lay_out
+from fieldgen.programs.inversion import inverse_program
+from fieldgen.programs.ir import Call, Program, executed
+from fieldgen.programs.lowering import Lowering
+from fieldgen.programs.powers import square_root
+from fieldgen.programs.toolbox import BUDGETS, Library, Toolbox
+from fieldgen.programs.writer import Writer, cycles
+from fieldgen.spec.options import Options
+from fieldgen.spec.spec import Spec
+
+# A method's description, and the function that writes it.
+Method = tuple[str, Callable[[Writer], Program]]
+# The share of a device's RAM that a program may take before a slower, leaner one is preferred.
+_RAM_SHARE = 0.75
+
+
+def add_programs(library: Library, spec: Spec, options: Options, shrink: int = 0) -> dict[str, str]:
+    """Gives the method of each function. `shrink` is an index into BUDGETS: higher takes less flash."""
+    if options.scalarmult == "window" and spec.curve and spec.curve.form == "montgomery":
+        raise InputError(
+            "--scalarmult window cannot apply: a Montgomery point has no y, so it takes the ladder"
+        )
+    tools = Toolbox(library, spec, options, BUDGETS[options.optimize][shrink])
+    choices = {}
+    for contract in contracts(tools):
+        if contract.name in (options.functions or (contract.name,)):
+            description, program = _choose(tools, contract)
+            symbol, copy = f"{tools.prefix}_{contract.name}", tools.field("copy")
+            Lowering(
+                program, symbol, library.calls, tools.word_bytes, library.listing, tools.link, copy
+            ).add_routines()
+            choices[contract.name] = description
+    return choices
+
+
+def contracts(tools: Toolbox) -> Iterator[Contract]:
+    spec = tools.spec
+    elements = tools.field("sqr").parameters
+    yield Contract("inv", "r = 1/a (mod p), and 0 for a = 0", elements)
+    yield Contract(
+        "sqrt", "r = the even root of a, returning 1; or r = 0, returning 0", elements, returns_int=True
+    )
+    if spec.curve:
+        kind: ParameterKind = "bytes" if spec.curve.form == "montgomery" else "bytes_be"
+        out, scalar = (
+            Parameter("out", kind, "out", spec.point_bytes),
+            Parameter("scalar", kind, "in", spec.scalar_bytes),
+        )
+        point = Parameter("point", kind, "in", spec.point_bytes)
+        ending = ", returning 0; or out = 0, returning -1"
+        yield Contract("scalarmult", f"out = scalar * point{ending}", (out, scalar, point), returns_int=True)
+        yield Contract(
+            "scalarmult_base", f"out = scalar * the base point{ending}", (out, scalar), returns_int=True
+        )
+
+
+def methods(tools: Toolbox, name: str) -> Iterator[list[Method]]:
+    """Groups of rival methods. Each group is slower than the one before, and takes less RAM."""
+    if name == "inv":
+        yield [(tools.options.inversion or "fermat", inverse_program)]
+    elif name == "sqrt":
+        yield [("one power" if tools.prime % 4 == 3 else "Tonelli-Shanks", square_root)]
+    elif tools.curve.form == "montgomery":
+        curve = edwards.complete_form(tools) if name == "scalarmult_base" else None
+        comb = next(combs(tools, edwards.secret_bits(tools), 3), None)
+        if curve and comb and comb.teeth > 1:
+            yield [
+                (f"Edwards comb, {comb.teeth} teeth", partial(edwards.edwards_comb, curve=curve, comb=comb))
+            ]
+        yield [("x-only ladder", montgomery.ladder)]
+    elif name == "scalarmult_base":
+        comb = next(
+            c for c in combs(tools, window.digit_count(tools), 2) if window.is_safe(c, tools.curve.order)
+        )
+        yield [(f"comb, {comb.teeth} teeth", partial(window.weierstrass_comb, comb=comb))]
+    elif tools.options.scalarmult == "ladder":
+        ladders = [
+            (f"co-Z ladder, variant {v}", partial(co_z.co_z_ladder, variant=v))
+            for v in co_z.variants(tools.curve.a)
+        ]
+        yield list(ladders)
+    else:
+        # Only a = -3 has a doubling that is worth an inversion to keep.
+        tables = {False: "shared Z"} | ({True: "affine"} if tools.curve.a == tools.prime - 3 else {})
+        for width in window.widths(tools):
+            yield [
+                (
+                    f"{width}-bit window, {text} table",
+                    partial(window.fixed_window, width=width, affine=affine),
+                )
+                for affine, text in tables.items()
+            ]
+
+
+def _choose(roomy: Toolbox, contract: Contract) -> tuple[str, Program]:
+    """The fastest program that leaves some RAM to its caller, or else the leanest."""
+    room = _RAM_SHARE * roomy.library.target.memory.ram
+    lean = replace(roomy.budget, stored_powers=3, inversion="fermat")
+    written = []
+    for tools in (roomy, roomy.within(lean)):
+        for group in methods(tools, contract.name):
+            rivals = [(description, write(Writer(tools, contract))) for description, write in group]
+            for description, program in sorted(rivals, key=lambda rival: cycles(tools, rival[1].body)):
+                written.append((_stack(tools, program), description, program))
+                if written[-1][0] <= room:
+                    return description, program
+    return min(written, key=lambda entry: entry[0])[1:]
+
+
+def _stack(tools: Toolbox, program: Program) -> int:
+    kernels = (step.contract for step, _ in executed(program.body) if isinstance(step, Call))
+    frame = lay_out(program, tools.library.calls.pointer_bytes, tools.word_bytes)
+    return frame.size + max((tools.cost(kernel).stack_bytes for kernel in kernels), default=0)

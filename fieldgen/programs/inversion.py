@@ -1,0 +1,61 @@
+"""Inversion, with 0 giving 0: by Fermat's little theorem, or by a GCD whose result is then checked."""
+
+from collections.abc import Callable
+from functools import partial
+
+from fieldgen.programs.ir import Declare, Item, Program, Variable
+from fieldgen.programs.kernels.divsteps import Divsteps
+from fieldgen.programs.powers import power
+from fieldgen.programs.writer import Element, Writer
+
+
+def inverse_program(w: Writer) -> Program:
+    """Only Fermat's way can be checked for all inputs, so it is the default here."""
+    r, a = (Element(w, argument) for argument in w.arguments)
+    r.assign(_by_gcd(w, a) if w.tools.options.inversion == "gcd" else _by_fermat(w, a))
+    return w.finish()
+
+
+def invert(w: Writer, value: Element) -> Element:
+    ways = {"fermat": partial(_by_fermat, w, value), "gcd": partial(_by_gcd, w, value)}
+    chosen = w.tools.options.inversion or w.tools.budget.inversion
+    return ways[chosen]() if chosen else w.cheapest(list(ways.values()))
+
+
+def inverter(w: Writer, value: Element) -> Callable[[], None]:
+    """A subroutine that inverts this element in place."""
+    return w.define("invert", "Z = 1/Z, or 0", lambda: value.assign(invert(w, value)))
+
+
+def _by_fermat(w: Writer, value: Element) -> Element:
+    w.comment("Invert by raising to the power p - 2")
+    return power(w, value, w.tools.prime - 2)
+
+
+def _by_gcd(w: Writer, z: Element) -> Element:
+    """Gives 0 unless the product of z and the result is 1."""
+    tools, gcd = w.tools, Divsteps(w.tools)
+    w.comment("Invert z by division steps on (f, g) = (p, z). In the end f = 1 or -1, and d*z = f")
+    state, integers = Variable(gcd.state_bytes), Variable(2 * gcd.number_bytes)
+    elements = Variable(2 * tools.element_bytes)
+    f, g = Item(integers, 0), Item(integers, gcd.number_bytes)
+    d, e = Element(w, Item(elements, 0)), Element(w, Item(elements, tools.element_bytes))
+    w.call(gcd.start(), state, integers)
+    w.call(tools.field("to_bytes"), g, z)
+    w.steps.append(Declare(elements))
+    w.call(tools.field("sub"), d, z, z)
+    w.call(tools.constant(pow(gcd.drift, -1, tools.prime)), e)
+    with w.repeat(gcd.batches):
+        w.call(gcd.steps(), state, integers)
+        for pair, targets, combine, finish in (
+            (integers, (f, g), gcd.combine(signed=True), gcd.shrink()),
+            (elements, (d, e), gcd.combine(signed=False), gcd.reduce()),
+        ):
+            wide = [Variable(combine.parameters[0].size) for _ in targets]
+            for row, product in enumerate(wide):
+                w.call(combine, product, pair, Item(state, row * gcd.row_bytes))
+            for target, product in zip(targets, wide, strict=True):
+                w.call(finish, target, product)
+    w.comment("The inverse is d*f. Keep it only if multiplying it by z gives 1")
+    inverse = d * (d * z)
+    return w.zero_unless(w.is_zero(inverse * z - w.constant(1)), inverse)

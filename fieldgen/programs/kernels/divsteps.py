@@ -1,0 +1,158 @@
+"""The kernels of Bernstein and Yang's constant-time GCD, for words of W bits.
+
+A batch of W - 1 steps depends only on the low words of f and g, and gives a matrix to apply to the whole
+numbers. The entries lie in (-2^(W-1), 2^(W-1)], so their negatives fit a signed word; negating f and g
+together changes no later step. `steps` and `combine` promise nothing: the program checks the result.
+"""
+
+from fieldgen.algorithms.numbers import Number, limbs, unsigned
+from fieldgen.algorithms.scaling import scaled_terms
+from fieldgen.algorithms.summation import Term, total
+from fieldgen.contract import Claim, Contract, Parameter
+from fieldgen.programs.kernels.claims import exact, limbs_of
+from fieldgen.programs.toolbox import Toolbox
+from fieldgen.selection.builder import Builder, Memory
+from fieldgen.selection.kernel import Word
+
+_MATRIX_WORDS = 4
+
+
+class Divsteps:
+    """The state is the matrix, row by row, then zeta = -(delta + 1/2). A pair is two numbers side by side."""
+
+    def __init__(self, tools: Toolbox) -> None:
+        self.tools, self.word_bytes, self.bits = tools, tools.word_bytes, 8 * tools.word_bytes
+        # Enough for 0 <= g <= f <= 2^b from delta = 1/2: Bernstein, Chen, Harrison, Huang, Maxwell, Wang,
+        # Wuille and Yang, "Accelerating and verifying constant-time modular inversion".
+        needed = -(-(9437 * tools.prime.bit_length() + 1) // 4096)
+        self.batch = self.bits - 1
+        self.batches = -(-needed // self.batch)
+        self.number_bytes = tools.size_for(tools.prime.bit_length() + 1)
+        self.zeta_bytes = tools.size_for((self.batches * self.batch + 1).bit_length() + 1)
+        self.row_bytes = 2 * self.word_bytes
+        self.state_bytes = 2 * self.row_bytes + self.zeta_bytes
+        # `reduce` divides by the word base this many times, unless the field folds a word more cheaply.
+        self._divisions = 0
+        highest = 1 << 8 * tools.element_bytes + self.bits
+        while highest > 4 * tools.bound and not tools.reduction.scales_cheaply(1 << self.bits):
+            highest = (highest >> self.bits) + tools.prime
+            self._divisions += 1
+
+    @property
+    def drift(self) -> int:
+        """The factor by which all the batches together leave d and e too large."""
+        return pow(2, self.batches * (self.batch - self._divisions * self.bits), self.tools.prime)
+
+    def start(self) -> Contract:
+        zeta = (1 << 8 * self.zeta_bytes) - 1 << _MATRIX_WORDS * self.bits
+
+        def body(b: Builder, state: Memory, pair: Memory) -> None:
+            b.write(state, limbs(zeta, b.bits))
+            b.write(pair, limbs(self.tools.prime, b.bits))
+
+        parameters = (
+            limbs_of("state", self.state_bytes, "out"),
+            limbs_of("pair", 2 * self.number_bytes, "out"),
+        )
+        contract = exact("gcd_start", "delta = 1/2, f = p, g = 0", *parameters, state=hex(zeta), pair="p")
+        return self.tools.define(contract, body)
+
+    def steps(self) -> Contract:
+        def body(b: Builder, state: Memory, pair: Memory) -> None:
+            lowest = b.load(pair, 0), b.load(pair, self.number_bytes // b.word_bytes)
+            zeta = b.read(state.part(2 * self.row_bytes, self.zeta_bytes))
+            b.note("if g is odd: (f, g) = (g, g - f) if delta > 0, else (f, g + f); then g = g/2")
+            with b.loop(self.batch, [*lowest, b.full, 0, 0, b.full, *zeta]) as loop:
+                f, g, u, v, q, r, *zeta = loop.words
+                odd = b.bit_mask(g)
+                swap = b.and_(odd, b.sign_mask(zeta[-1], 1 << b.bits - 1))
+                zeta = b.sub_words([b.xor(word, swap) for word in zeta], [1], len(zeta))[0]
+                (f, g), (u, q), (v, r) = (_step(b, *column, odd, swap) for column in ((f, g), (u, q), (v, r)))
+                loop.words = [f, b.shift_right([g], 1)[0], b.add(u, u)[0], b.add(v, v)[0], q, r, *zeta]
+            b.write(state, loop.words[2:])
+
+        parameters = limbs_of("state", self.state_bytes, "inout"), limbs_of("pair", 2 * self.number_bytes)
+        summary = f"the matrix of the next {self.batch} division steps, negated"
+        return self.tools.define(Contract("gcd_steps", summary, parameters), body)
+
+    def combine(self, *, signed: bool) -> Contract:
+        """For f and g, in two's complement. Or for the elements d and e, with the top bit flipped."""
+        size = self.number_bytes if signed else self.tools.element_bytes
+
+        def body(b: Builder, t: Memory, pair: Memory, row: Memory) -> None:
+            length, half = size // b.word_bytes, 1 << b.bits - 1
+            b.note("u*x = |u| * (not x) + |u| if u < 0")
+            signs = [b.sign_mask(entry, half) for entry in b.read(row)]
+            sizes = [
+                b.sub(b.xor(entry, sign), sign)[0] for entry, sign in zip(b.read(row), signs, strict=True)
+            ]
+            carry = b.add(*map(b.and_, sizes, signs))[0]
+            cursors = [
+                (t.part(0, b.word_bytes), b.word_bytes),
+                (pair.part(0, size + b.word_bytes), b.word_bytes),
+            ]
+            with b.loop(length, [carry], cursors) as loop:
+                words = [b.xor(b.load(loop.cursors[1], at), signs[at > 0]) for at in (0, length)]
+                low, loop.words[0] = b.dot(
+                    [([x], [y]) for x, y in zip(sizes, words, strict=True)], loop.words, 2
+                )
+                b.store(loop.cursors[0], 0, low)
+            b.note("the top word takes the signs of both products")
+            top = loop.words[0] if signed else b.xor(loop.words[0], half)
+            for end, magnitude, sign in zip((length, 2 * length), sizes, signs, strict=True):
+                own_sign = b.sign_mask(b.load(pair, end - 1), half) if signed else 0
+                top = b.sub(top, b.and_(magnitude, b.xor(sign, own_sign)))[0]
+            b.store(t, length, top)
+
+        parameters = (
+            limbs_of("t", size + self.word_bytes, "out"),
+            limbs_of("pair", 2 * size),
+            limbs_of("row", self.row_bytes),
+        )
+        name, summary = (
+            ("integers", "t = u*f + v*g") if signed else ("elements", "t = u*d + v*e + half its range")
+        )
+        return self.tools.define(Contract(f"gcd_combine_{name}", summary, parameters), body)
+
+    def shrink(self) -> Contract:
+        def body(b: Builder, r: Memory, t: Memory) -> None:
+            words = b.read(t)
+            b.write(r, b.add_words(words, words, len(words))[1:])
+
+        size = self.number_bytes
+        parameters = limbs_of("r", size, "out"), limbs_of("t", size + self.word_bytes)
+        claim = f"(t >> {self.batch}) % (1 << {8 * size})"
+        return self.tools.define(exact("gcd_shrink", f"r = t / 2^{self.batch}", *parameters, r=claim), body)
+
+    def reduce(self) -> Contract:
+        tools, p = self.tools, self.tools.prime
+        half_range = 1 << 8 * tools.element_bytes + self.bits - 1
+        divisor_inverse = pow(2, -self._divisions * self.bits, p)
+
+        def body(b: Builder, r: Memory, t: Memory) -> None:
+            x = unsigned(b, b.read(t))
+            for _ in range(self._divisions):
+                b.note(f"t = (t + q*p) / 2^{b.bits}, with q = -t/p mod 2^{b.bits}")
+                inverse = -pow(p, -1, b.full + 1) & b.full
+                quotient = [x.words[0]] if inverse == 1 else b.multiply_low([x.words[0]], [inverse])
+                terms = [Term(x.words), *scaled_terms(b, Number(quotient, b.full), p)]
+                multiple = total(b, terms, x.maximum + b.full * p, block=b.chain_block)
+                x = Number(list(multiple.words)[1:], multiple.maximum >> b.bits)
+            b.note("take half the range off again")
+            offset = -half_range * divisor_inverse % p
+            terms = [Term(x.words), Term(limbs(offset, b.bits))]
+            b.write(r, tools.reduction.combine(b, terms, x.maximum + offset, 0).words)
+
+        parameters = (
+            Parameter("r", "element", "out", tools.element_bytes),
+            limbs_of("t", tools.element_bytes + self.word_bytes),
+        )
+        scale = divisor_inverse * pow(tools.factor, -1, p) % p
+        claim = Claim("r", f"(t - {half_range:#x})*{scale:#x}")
+        summary = "r = t less half its range, times a constant (mod p)"
+        return tools.define(Contract("gcd_reduce", summary, parameters, (claim,)), body)
+
+
+def _step(b: Builder, x: Word, y: Word, odd: Word, swap: Word) -> tuple[Word, Word]:
+    y = b.sub(b.add(y, b.xor(b.and_(x, odd), swap))[0], swap)[0]
+    return b.add(x, b.and_(y, swap))[0], y

@@ -1,0 +1,165 @@
+"""Kernels that load, check, recode and step through a scalar. Sizes are in bytes, and fill whole words."""
+
+from functools import reduce
+
+from fieldgen.algorithms.numbers import limbs, masked
+from fieldgen.algorithms.summation import Summation, Term
+from fieldgen.contract import Contract, Parameter
+from fieldgen.programs.kernels.claims import exact, limbs_of
+from fieldgen.programs.toolbox import Toolbox
+from fieldgen.selection.builder import Builder, Memory
+from fieldgen.selection.kernel import Word
+
+
+def low_bits(tools: Toolbox) -> Contract:
+    """Its result is an element already if elements store their plain value and have room for it."""
+    bits = tools.prime.bit_length()
+    is_element = tools.factor == 1 and tools.bound >> bits > 0
+    result = Parameter("r", "element" if is_element else "limbs", "out", tools.element_bytes)
+    source = Parameter("data", "bytes", "in", tools.spec.bytes)
+    summary = f"r = the low {bits} bits of little-endian bytes"
+    contract = exact("low_bits", summary, result, source, r=f"data % (1 << {bits})")
+    return tools.define(contract, lambda b, r, data: _load(b, r, data, bits))
+
+
+def load_big_endian(tools: Toolbox, length: int, size: int) -> Contract:
+    parameters = limbs_of("r", size, "out"), Parameter("data", "bytes_be", "in", length)
+    contract = exact(
+        f"load_{length}_into_{size}", "r = big-endian bytes, as an integer", *parameters, r="data"
+    )
+    return tools.define(contract, lambda b, r, data: _load(b, r, data, 8 * length))
+
+
+def _load(b: Builder, r: Memory, data: Memory, bits: int) -> None:
+    step = b.word_bytes
+    whole, rest = divmod(bits, b.bits)
+    lowest, stride = (data.size - step, -step) if data.kind == "bytes_be" else (0, step)
+    if whole:
+        with b.loop(whole, cursors=[(r.part(0, step), step), (data.part(lowest, step), stride)]) as loop:
+            b.store(loop.cursors[0], 0, b.load(loop.cursors[1], 0))
+    top = [b.and_(b.load(data, whole), (1 << rest) - 1)] if rest else []
+    b.write(r.part(whole * step, r.size - whole * step), top)
+
+
+def clamp(tools: Toolbox, cleared: int) -> Contract:
+    top = tools.prime.bit_length() - 1
+
+    def body(b: Builder, k: Memory) -> None:
+        length = b.length(k)
+        ones, zeros = limbs(1 << top, b.bits, length), limbs((1 << cleared) - 1, b.bits, length)
+        for index in (index for index in range(length) if ones[index] or zeros[index]):
+            b.store(k, index, b.and_(b.or_(b.load(k, index), ones[index]), zeros[index] ^ b.full))
+
+    summary = f"set bit {top} of k, and clear its low {cleared} bits"
+    claim = f"((k | (1 << {top})) >> {cleared}) << {cleared}"
+    return tools.define(exact("clamp", summary, limbs_of("k", tools.element_bytes, "inout"), k=claim), body)
+
+
+def is_below(tools: Toolbox, name: str, size: int, limit: int, *, and_nonzero: bool = False) -> Contract:
+    def body(b: Builder, k: Memory) -> list[Word]:
+        words = b.read(k)
+        below = b.borrow_mask(b.sub_words(words, limbs(limit, b.bits), len(words))[1])
+        return [b.negate(b.and_(below, _is_nonzero(b, reduce(b.or_, words))) if and_nonzero else below)]
+
+    condition = f"{'0 < ' if and_nonzero else ''}k < {limit:#x}"
+    claim = f"1 if {condition} else 0"
+    return tools.define(exact(name, claim, limbs_of("k", size), returns=claim), body)
+
+
+def recode_odd(tools: Toolbox, size: int, top: int) -> Contract:
+    order = tools.curve.order
+
+    def body(b: Builder, k: Memory) -> None:
+        words = b.read(k)
+        even = b.bit_mask(b.not_(words[0]))
+        odd = list(Summation(b, [Term(words), Term(masked(b, order, even), subtract=True)], len(words)))
+        index, bit = divmod(top, b.bits)
+        b.write(k, odd[:index] + b.add_words(odd[index:], [1 << bit], len(odd) - index))
+
+    summary = f"k = 2^{top} + the odd one of k and k - order"
+    claim = f"(k + (1 << {top}) - (0 if k & 1 else {order:#x})) % (1 << {8 * size})"
+    return tools.define(exact(f"recode_{top}", summary, limbs_of("k", size, "inout"), k=claim), body)
+
+
+def recode_folded(tools: Toolbox, size: int, offset: int) -> Contract:
+    order = tools.curve.order
+
+    def body(b: Builder, k: Memory, keep: Word) -> None:
+        fold = b.bit_mask(b.not_(keep))
+        terms = [Term(limbs(offset, b.bits)), Term(b.read(k), negate=fold), Term(masked(b, order, fold))]
+        b.write(k, Summation(b, terms, b.length(k), b.chain_block))
+
+    summary = "k = a multiple of the order + (k if keep is odd, else order - k)"
+    claim = f"({offset:#x} + (k if keep else {order:#x} - k)) % (1 << {8 * size})"
+    parameters = limbs_of("k", size, "inout"), Parameter("keep", "bit")
+    return tools.define(exact("recode_folded", summary, *parameters, k=claim), body)
+
+
+def shift(tools: Toolbox, size: int) -> Contract:
+    def body(b: Builder, k: Memory) -> None:
+        _double(b, k)
+
+    contract = exact(f"shift_{size}", "k = 2k", limbs_of("k", size, "inout"), k=_doubled(size))
+    return tools.define(contract, body)
+
+
+def next_change(tools: Toolbox, size: int, top: int) -> Contract:
+    def body(b: Builder, k: Memory) -> list[Word]:
+        index, bit = divmod(top, b.bits)
+        before = b.load(k, index)
+        return [b.negate(_is_nonzero(b, b.and_(b.xor(before, _double(b, k)[index]), 1 << bit)))]
+
+    summary = f"k = 2k; returns 1 if that changes bit {top}, else 0"
+    change = f"((k ^ (k << 1)) >> {top}) & 1"
+    contract = exact("next_change", summary, limbs_of("k", size, "inout"), k=_doubled(size), returns=change)
+    return tools.define(contract, body)
+
+
+def _double(b: Builder, k: Memory) -> list[Word]:
+    words = b.read(k)
+    doubled = b.add_words(words, words, len(words))
+    b.write(k, doubled)
+    return doubled
+
+
+def _doubled(size: int) -> str:
+    return f"(k << 1) % (1 << {8 * size})"
+
+
+def signed_digit(tools: Toolbox, size: int, positions: tuple[int, ...]) -> Contract:
+    """With the first position's bit clear, the digit is the negative of that for the opposite bits."""
+
+    def body(b: Builder, k: Memory) -> list[Word]:
+        def bit_at(position: int) -> Word:
+            return b.and_(b.load(k, position // b.bits), 1 << position % b.bits)
+
+        index: Word = 0
+        for position in positions[1:]:
+            index = b.add(index, index, b.add(bit_at(position), b.full)[1])[0]
+        doubled = b.add(index, index)[0]
+        negative = b.borrow_mask(b.sub(bit_at(positions[0]), 1)[1])
+        return [b.xor(doubled, b.and_(negative, (1 << len(positions)) - 1))]
+
+    weights = enumerate(reversed(positions[1:]), start=1)
+    index = " + ".join(f"(((k >> {position}) & 1) << {weight})" for weight, position in weights) or "0"
+    claim = f"({index}) ^ (0 if (k >> {positions[0]}) & 1 else {(1 << len(positions)) - 1})"
+    summary = f"2 * index + sign, of the signed digit in bits {', '.join(map(str, positions))} of k"
+    name = "digit_" + "_".join(map(str, positions))
+    return tools.define(exact(name, summary, limbs_of("k", size), returns=claim), body)
+
+
+def parity(tools: Toolbox) -> Contract:
+    data = Parameter("data", "bytes", "in", tools.spec.bytes)
+    contract = exact("parity", "the lowest bit of little-endian bytes", data, returns="data & 1")
+    return tools.define(contract, lambda b, data: [b.and_(b.load(data.part(0, 1), 0), 1)])
+
+
+def both(tools: Toolbox) -> Contract:
+    parameters = Parameter("a", "bit"), Parameter("b", "bit")
+    contract = exact("both", "1 if a and b are odd, else 0", *parameters, returns="a & b")
+    return tools.define(contract, lambda b, first, second: [b.and_(b.and_(first, second), 1)])
+
+
+def _is_nonzero(b: Builder, word: Word) -> Word:
+    """A mask."""
+    return b.borrow_mask(b.sub(0, word)[1])

@@ -1,0 +1,119 @@
+"""Fixed powers, and the square root that is built on one."""
+
+from collections.abc import Callable
+from functools import cache
+from itertools import count
+from math import isqrt
+
+from fieldgen.programs.chains import Link, find_chain
+from fieldgen.programs.ir import Program, Variable
+from fieldgen.programs.kernels import scalars
+from fieldgen.programs.writer import Element, Writer
+
+# A longer walk repeats itself so much that its steps are better kept as subroutines.
+_LONGEST_INLINE_WALK = 12
+
+
+def power(w: Writer, base: Element, exponent: int) -> Element:
+    if exponent == 0:
+        return w.constant(1)
+    chain = find_chain(exponent, w.tools.budget.stored_powers)
+    powers = {1: base}
+    shared = len(chain.walk) > _LONGEST_INLINE_WALK
+    for link in chain.dictionary if shared else chain.dictionary + chain.walk:
+        value = square_repeatedly(w, powers[link.base], link.squarings)
+        powers[link.exponent] = value * powers[link.addend] if link.addend else value
+    return _walk(w, powers, chain.start, chain.walk) if shared else powers[exponent]
+
+
+def square_repeatedly(w: Writer, value: Element, times: int) -> Element:
+    if times == 0:
+        return value
+    result = value.square()
+    with w.repeat(times - 1):
+        result.assign(result.square())
+    return result
+
+
+def _walk(w: Writer, powers: dict[int, Element], start: int, links: tuple[Link, ...]) -> Element:
+    total = w.variable(powers[start])
+
+    @cache
+    def squarer(times: int) -> Callable[[], None]:
+        def write() -> None:
+            with w.repeat(times):
+                total.assign(total.square())
+
+        return w.define(f"square_{times}", f"t = t^(2^{times})", write)
+
+    @cache
+    def multiplier(exponent: int) -> Callable[[], None]:
+        summary = f"t = t * a^{exponent:#x}"
+        return w.define("multiply", summary, lambda: total.assign(total * powers[exponent]))
+
+    for link in links:
+        squarer(link.squarings)()
+        if link.addend:
+            multiplier(link.addend)()
+    return total
+
+
+def square_root(w: Writer) -> Program:
+    tools = w.tools
+    r, a = (Element(w, argument) for argument in w.arguments)
+    root = _candidate_root(w, a)
+    w.comment("Take the even root")
+    encoding = Variable(tools.spec.bytes)
+    w.call(tools.field("to_bytes"), encoding, root)
+    root = w.negate_if(w.ask(scalars.parity(tools), encoding), root)
+    w.comment("It is a root if its square is a; if not, r = 0")
+    found = w.is_zero(root.square() - a)
+    r.assign(w.zero_unless(found, root))
+    return w.finish(found)
+
+
+def _candidate_root(w: Writer, a: Element) -> Element:
+    """Tonelli and Shanks' method with a fixed number of steps.
+
+    With p - 1 = 2^s * q, the candidate a*w squares to a times the error a*w^2, whose order divides 2^(s-1)
+    for a square. Each step halves that bound. Working on blocks of about sqrt(s) steps takes s^1.5
+    squarings in place of s^2 / 2.
+    """
+    p = w.tools.prime
+    twos = ((p - 1) & (1 - p)).bit_length() - 1
+    odd = (p - 1) >> twos
+    if twos == 1:
+        w.comment("The candidate is a^((p + 1)/4)")
+        return power(w, a, (p + 1) // 4)
+    w.comment(f"w = a^((q - 1)/2), where p - 1 = 2^{twos} * q")
+    factor = w.variable(power(w, a, odd // 2))
+    generator = pow(next(n for n in count(2) if pow(n, (p - 1) // 2, p) != 1), odd, p)
+    correction = w.constant(generator)
+    error, error_correction, probe = w.element(), w.element(), w.element()
+
+    def write_step() -> None:
+        settled = w.is_zero(probe - w.constant(1))
+        for value, by in ((factor, correction), (error, error_correction)):
+            value.assign(w.select(settled, value * by, value))
+            by.assign(by.square())
+
+    step = w.define("step", "Unless the probe is 1, correct w and the block's error", write_step)
+
+    @cache
+    def block(size: int) -> Callable[[], None]:
+        def write() -> None:
+            error_correction.assign(w.constant(pow(generator, 1 << (twos - size), p)))
+            for squarings in reversed(range(size)):
+                probe.assign(square_repeatedly(w, error, squarings))
+                step()
+
+        return w.define(f"block_{size}", f"Cancel an error whose order divides 2^{size}", write)
+
+    left = twos - 1
+    while left:
+        size = min(left, isqrt(twos))
+        w.comment(f"The order of a*w^2 divides 2^{left}")
+        left -= size
+        error.assign(square_repeatedly(w, a * factor.square(), left))
+        block(size)()
+    return a * factor

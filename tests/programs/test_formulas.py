@@ -1,0 +1,155 @@
+"""Every method on every input of small fields and curves, with the kernels replaced by their claims."""
+
+from dataclasses import replace
+from functools import partial
+from itertools import islice
+from random import Random
+from types import SimpleNamespace
+
+import pytest
+from fieldgen_verify.testing import curves
+from fieldgen_verify.testing.reference import FIELD_FUNCTIONS
+from support.interpreter import Interpreter
+from support.small_curves import montgomery_curves, weierstrass_curves
+
+from fieldgen.algorithms.field import Field
+from fieldgen.algorithms.reduction.montgomery import Montgomery
+from fieldgen.errors import InputError
+from fieldgen.programs import co_z, edwards, montgomery, window
+from fieldgen.programs.comb import combs
+from fieldgen.programs.functions import contracts
+from fieldgen.programs.inversion import inverse_program
+from fieldgen.programs.powers import square_root
+from fieldgen.programs.toolbox import BUDGETS, Toolbox
+from fieldgen.programs.writer import Writer
+from fieldgen.spec.options import Options
+from fieldgen.spec.spec import Spec, load_spec
+from fieldgen.spec.target import load_target
+
+AVR = load_target("atmega2560")
+
+
+class Unbuilt(Toolbox):
+    """Compiles nothing. With `lean`, its prices favour fused sums, and squarings over products."""
+
+    def __init__(self, spec, lean=True):
+        library = SimpleNamespace(target=AVR, field=Field(Montgomery(spec.prime, 8, 1, "columns"), None, 8))
+        super().__init__(library, spec, Options(inversion="fermat"), replace(BUDGETS["speed"][0], fuse=lean))
+
+    def cost(self, contract):
+        return SimpleNamespace(
+            cycles={"mul": 2000, "sqr": 900 if self.budget.fuse else 2000}.get(contract.name, 60)
+        )
+
+    def interpreter(self, name, write):
+        contract = next(contract for contract in contracts(self) if contract.name == name)
+        return Interpreter(write(Writer(self, contract)), self)
+
+
+def check_inverses_and_roots(p, values):
+    tools = Unbuilt(Spec(None, p))
+    for name, write in (("inv", inverse_program), ("sqrt", square_root)):
+        run = tools.interpreter(name, write)
+        for value in values:
+            element = bytearray((value * tools.factor % p).to_bytes(tools.element_bytes, "little"))
+            returned = run(element, element)
+            result = int.from_bytes(element, "little") * pow(tools.factor, -1, p) % p
+            assert (result, returned)[: 1 + (name == "sqrt")] == FIELD_FUNCTIONS[name](p, value)
+
+
+@pytest.mark.parametrize("p", [3, 5, 7, 13, 17, 97, 193, 257])
+def test_every_inverse_and_root(p):
+    check_inverses_and_roots(p, range(p))
+
+
+@pytest.mark.parametrize("prime", ["2^224 - 2^96 + 1", "2^255 - 19", "brainpoolp256r1", "sidh-p434"])
+def test_inverses_and_roots_of_large_primes(prime):
+    p, random = load_spec(prime).prime, Random(1)
+    check_inverses_and_roots(p, [0, p - 1, random.randrange(p) ** 2 % p, random.randrange(p)])
+
+
+def check(spec, runs, scalar, *point):
+    expected = curves.scalarmult(spec.prime, spec.curve, scalar, *(point or [base_point(spec)]))
+    for run in runs:
+        out = bytearray(b"\xff" * spec.point_bytes)
+        assert (run(out, scalar, *point), out) == ((0, expected) if expected else (-1, bytes(len(out))))
+
+
+def base_point(spec):
+    return curves.base_point(spec.prime, spec.curve)
+
+
+def weierstrass_methods(tools):
+    curve = tools.curve
+    variable = [
+        partial(window.fixed_window, width=w, affine=a) for w in window.widths(tools) for a in (False, True)
+    ]
+    variable += [partial(co_z.co_z_ladder, variant=v) for v in co_z.variants(curve.a) if curve.order > 3]
+    safe = [comb for comb in combs(tools, window.digit_count(tools), 2) if window.is_safe(comb, curve.order)]
+    assert safe
+    return (
+        [tools.interpreter("scalarmult", write) for write in variable],
+        [tools.interpreter("scalarmult_base", partial(window.weierstrass_comb, comb=comb)) for comb in safe],
+    )
+
+
+@pytest.mark.parametrize(
+    "p", [5, 7, 19, pytest.param(37, marks=pytest.mark.sweep), pytest.param(67, marks=pytest.mark.sweep)]
+)
+def test_every_scalar_on_small_weierstrass_curves(p):
+    for index, spec in enumerate(weierstrass_curves(p, (0, -3, 1))):
+        variable, fixed = weierstrass_methods(Unbuilt(spec, lean=index % 2 == 0))
+        for k in range(spec.curve.order + 2):
+            check(spec, variable, bytes([k]), base_point(spec))
+            check(spec, fixed, bytes([k]))
+
+
+def test_every_pair_of_coordinates_is_validated():
+    spec = next(spec for spec in weierstrass_curves(7, [1]) if spec.curve.order > 3)
+    variable, _ = weierstrass_methods(Unbuilt(spec))
+    for x in range(9):
+        for y in range(9):
+            check(spec, [variable[0], variable[-1]], b"\2", bytes([x, y]))
+
+
+def test_the_scalar_whose_last_addition_is_a_doubling():
+    """P-256's order has bit 4 set, so 4-bit windows end in equal points for k = 2 and order - 2."""
+    spec = load_spec("p256")
+    run = Unbuilt(spec).interpreter("scalarmult", partial(window.fixed_window, width=4, affine=True))
+    for k in (2, spec.curve.order - 2):
+        check(spec, [run], k.to_bytes(32, "big"), base_point(spec))
+
+
+def test_the_ladder_refuses_a_group_of_three():
+    with pytest.raises(InputError, match="neutral point"):
+        co_z.ladder_offset(3)
+
+
+@pytest.mark.parametrize("p", [5, 11, 13, 43, 269])
+def test_small_montgomery_curves(p):
+    random, kinds = Random(p), set()
+    for spec in islice(montgomery_curves(p), 14):
+        tools = Unbuilt(spec)
+        if curves.cleared_bits(p, spec.curve) >= p.bit_length():
+            with pytest.raises(InputError, match="no scalar can be clamped"):
+                tools.interpreter("scalarmult", montgomery.ladder)
+            continue
+        form = edwards.complete_form(tools)
+        kinds.add(form and form.sign)
+        shapes = combs(tools, edwards.secret_bits(tools), 3) if form else ()
+        writers = [
+            montgomery.ladder,
+            *(partial(edwards.edwards_comb, curve=form, comb=comb) for comb in shapes),
+        ]
+        fixed = [tools.interpreter("scalarmult_base", write) for write in writers]
+        variable = [tools.interpreter("scalarmult", montgomery.ladder)]
+        for x in range(12):
+            scalar = random.randbytes(spec.bytes)
+            check(
+                spec,
+                variable,
+                scalar,
+                random.randbytes(spec.bytes) if x > 1 else x.to_bytes(spec.bytes, "little"),
+            )
+            check(spec, fixed, scalar)
+    assert p < 40 or kinds == {None, 1, -1}
