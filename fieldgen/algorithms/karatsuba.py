@@ -137,7 +137,7 @@ class Multiplier:
             high = self._balanced(b, highs, low[half:], depth + 1)
         else:
             uneven = list(self._balanced(b, highs, (), depth + 1))
-            high = Summation(b, [Term(uneven), Term(low[half:])], 2 * length - 2 * half + 1, shape.block)
+            high = Summation(b, [Term(uneven), Term(low[half:])], max(len(uneven), half) + 1, shape.block)
         # A subroutine's result waits in memory, so its sum is best formed as it is used.
         high = high if depth + 1 in shape.shared else list(high)
         middle_operands, sign = early or differences()
