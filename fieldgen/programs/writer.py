@@ -127,12 +127,15 @@ class Writer:
         return self.select(bit, value, -value)
 
     def sum_and_difference(self, a: Element, b: Element) -> tuple[Element, Element]:
-        kernel = self.tools.linear(((1, 1), (1, -1))) if self._hot and self.tools.budget.fuse else None
-        if kernel is None:
-            return self.let(a + b), self.let(a - b)
-        total, difference = self.element(), self.element()
-        self.call(kernel, total, difference, a, b)
-        return total, difference
+        def together(kernel: Contract) -> tuple[Element, Element]:
+            total, difference = self.element(), self.element()
+            self.call(kernel, total, difference, a, b)
+            return total, difference
+
+        ways = [lambda: (self.let(a + b), self.let(a - b))]
+        if self._hot and self.tools.budget.fuse and (kernel := self.tools.linear(((1, 1), (1, -1)))):
+            ways.append(lambda: together(kernel))
+        return self.cheapest(ways)
 
     def let(self, value: Sum) -> Element:
         """Evaluates a sum: by a kernel of its own in hot code, if that is faster than `add` and `sub`."""

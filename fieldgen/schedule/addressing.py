@@ -46,7 +46,8 @@ class _Path(NamedTuple):
 def with_addressing(steps: Sequence[Step], cpu: Modes) -> list[Step]:
     live = carry_is_live(steps)
     inserted: defaultdict[int, list[Step]] = defaultdict(list)
-    for register in sorted({a.base for step in steps for a in step.addresses() if a.base is not None}):
+    bases = {a.base for step in steps for a in step.addresses() if a.base is not None}
+    for register in sorted(bases | {step.outs[0] for step in steps if step.form.syntax == ADVANCE}):
         for since, events in _stays(steps, register):
             gaps = []
             for event in events:

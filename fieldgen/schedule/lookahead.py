@@ -93,6 +93,8 @@ class Lookahead:
                     allowed = allowed & self.wish.get(result, ANY) or allowed
                     end = self.until.get(result, end)
                     self._overwritten[result] = op.ins[0]
+                elif form.syntax == LOOP:
+                    allowed = allowed & self.wish.get(op.outs[index], ANY) or allowed
                 self.until.setdefault(value, end)
                 self._narrow(value, allowed)
         for claims in self._claims.values():
