@@ -81,12 +81,18 @@ def run(
     """Execute one function on ordinary integers and byte strings. Text is read as on the command line."""
     path, manifest = read_manifest(Path(folder), prefix)
     function = function.removeprefix(f"{path.stem}_")
-    if function not in FUNCTIONS:
+    if function not in FUNCTIONS and not function.startswith("k_"):
         raise InputError(f"unknown function {quoted(function)}. {suggestion(function, FUNCTIONS)}")
-    parse = parse_bytes if function in BYTE_STRING_FUNCTIONS else parse_number
-    arguments = [parse(value) if isinstance(value, str) else value for value in values]
+    arguments = [_argument(function, value) for value in values]
     with _refusal_as(InputError):
         return fieldgen_verify.run(read_text(path.with_suffix(".S")), manifest, function, arguments)
+
+
+def _argument(function: str, value: int | bytes | str) -> int | bytes | str:
+    # Private kernels, and aliasing such as a=r, come from the checker's counterexamples. It reads them itself.
+    if not isinstance(value, str) or function not in FUNCTIONS or "=" in value:
+        return value
+    return parse_bytes(value) if function in BYTE_STRING_FUNCTIONS else parse_number(value)
 
 
 @contextmanager
@@ -104,7 +110,8 @@ def _with_report(manifest: Document, report: fieldgen_verify.Report) -> Document
     for group, results in (("functions", report.functions), ("kernels", report.kernels)):
         measured[group] = {}
         for name, result in results.items():
-            entry = manifest[group][name] | {key: getattr(result, key) for key in (*FIGURES, "assurance")}
+            found = {key: getattr(result, key) for key in ("symbol", *FIGURES, "assurance")}
+            entry = manifest[group].get(name, {}) | found
             if result.failures:
                 entry["failures"] = [str(failure) for failure in result.failures]
             measured[group][name] = entry

@@ -1,12 +1,13 @@
 """fieldgen verify and fieldgen run"""
 
+import shlex
 from pathlib import Path
 from typing import Annotated
 
 from typer import Argument, Option
 
 import fieldgen
-from fieldgen.cli.common import JsonOption, print_functions, print_json, progress
+from fieldgen.cli.common import JsonOption, print_functions, print_json, progress, say
 from fieldgen.errors import CheckError
 from fieldgen.output.manifest import failures
 
@@ -39,7 +40,8 @@ def verify(
         if "dropped" in manifest:
             print(f"\nDropped by the linker: {', '.join(manifest['dropped'])}")
     if problems := failures(manifest):
-        raise CheckError("\n".join(["the code did not pass its checks:", *problems]))
+        where = shlex.join(["run", str(folder), *(["--prefix", prefix] if prefix else [])])
+        raise CheckError("\n".join(["the code did not pass its checks:", *problems]).replace("run DIR", where))
 
 
 def run(
@@ -61,6 +63,8 @@ def run(
       fieldgen run out scalarmult_base 77076d0a7318a57d3c16c17251b26645df4c2f87ebc0992ab177fba51db92c2a
     """
     outcome = fieldgen.run(folder, function, values or [], prefix)
+    for warning in outcome.warnings:
+        say(f"warning: {warning}")
     results = {
         name: hex(value) if isinstance(value, int) else value.hex() for name, value in outcome.results.items()
     }

@@ -76,7 +76,8 @@ def test_verify_judges_the_code_as_it_is_now(cli):
         "proved",
     )
     assert functions["sub"]["cycles"] == output.manifest["functions"]["sub"]["cycles"] + 1
-    assert functions["add"]["failures"][0] in done.err
+    command = re.search(r"to reproduce: fieldgen (.*)", done.err)[1].split()
+    assert int(cli(*command).out.split()[0], 16) != (int(command[3], 0) + int(command[4], 0)) % P
 
 
 def test_the_python_api(tmp_path):

@@ -61,7 +61,7 @@ def test_output_does_not_depend_on_hash_order_or_folder(tmp_path):
     "arguments",
     [
         SMALL[1:],
-        ("POLY1305", "-t", "atmega328p", "--functions", "add", "--reserve", "R3", "--prefix", "mac"),
+        ("POLY1305", "-t", "cortex-m0", "--functions", "add", "--reserve", "R9", "--prefix", "mac"),
         ("65521", "-t", "msp430f5529", "--large-model", "--no-interrupt-masking", "--selftest"),
         ("mes données/clé.toml", "-t", "mes données/carte.toml", "--reduction", "montgomery"),
     ],

@@ -1,0 +1,116 @@
+import re
+from pathlib import Path
+
+import pytest
+from support.firmware import (
+    CORTEX_EXAMPLE,
+    STRICT,
+    clang,
+    gcc,
+    run_on_qemu,
+    run_on_simavr,
+    shell,
+    symbols,
+)
+from support.outputs import generated
+from support.tools import require_tool
+
+from fieldgen.spec.target import load_target
+
+BOARDS = Path(__file__).parent / "boards"
+DEVICES = ["atmega2560", "msp430f1611", "cortex-m0plus"]
+DEBUG = ["-O0", "-fno-omit-frame-pointer"]
+RELEASE = ["-Os", "-flto"]
+
+
+def link(folder, device, body, flags):
+    """A program of every source in the folder, whose test() has this body."""
+    headers = "".join(f'#include "{path.name}"\n' for path in sorted(folder.glob("*.h")))
+    (folder / "test.c").write_text(f"{headers}int test(void) {{ {body} }}\n")
+    sources = [*sorted(folder.glob("*.[cS]")), *STRICT, *flags]
+    family, elf = load_target(device).family, folder / "firmware.elf"
+    if family == "avr":
+        printed = shell(*gcc(device), *sources, BOARDS / "avr.c", "-Wl,--gc-sections", "-o", elf)
+    elif family == "cortex-m0":
+        board = [BOARDS / "cortex-m0.c", CORTEX_EXAMPLE / "startup.c", "-T", CORTEX_EXAMPLE / "link.ld"]
+        printed = shell(*gcc(device), *sources, *board, "-nostdlib", "-Wl,--gc-sections", "-o", elf)
+    else:
+        printed = shell(*clang(device), "-ffreestanding", "-c", *sources, BOARDS / "msp430.S", cwd=folder)
+        lld = require_tool("ld.lld-19", "ld.lld")
+        printed += shell(lld, "--gc-sections", "-T", BOARDS / "msp430.ld", *sorted(folder.glob("*.o")), "-o", elf)
+    assert printed == ""
+    return elf
+
+
+def passes(elf, device):
+    family = load_target(device).family
+    if family == "msp430":
+        steps = [f"prog {elf}", "simio add hwmult multiplier", "setbreak done", "run"]
+        printed = shell(require_tool("mspdebug"), "-n", "sim", *steps)
+        return int(re.search(r"R12: (\w+)", printed)[1], 16) == 0
+    printed = run_on_simavr(elf, device) if family == "avr" else run_on_qemu(elf)
+    return re.search("passed|failed", printed)[0] == "passed"
+
+
+def selftest(folder, spec, device, **options):
+    """Writes the files, and returns the C expression that is 0 if they work."""
+    output = generated(spec, device, selftest=True, **options)
+    output.write(folder)
+    return f"{output.manifest['prefix']}_selftest()"
+
+
+@pytest.mark.parametrize("flags", [DEBUG, RELEASE], ids=["debug", "release"])
+@pytest.mark.parametrize("device", DEVICES)
+def test_c_callers_get_the_known_answers(tmp_path, device, flags):
+    call = selftest(tmp_path, "mote159", device)
+    assert passes(link(tmp_path, device, f"return {call};", flags), device)
+
+
+@pytest.mark.sweep
+@pytest.mark.parametrize("device", ["atmega328p", "msp430f1611", "cortex-m0"])
+def test_c_callers_of_a_weierstrass_curve(tmp_path, device):
+    call = selftest(tmp_path, "p256", device, functions=("scalarmult", "scalarmult_base"))
+    assert passes(link(tmp_path, device, f"return {call};", RELEASE), device)
+
+
+@pytest.mark.parametrize("device", DEVICES)
+def test_the_selftest_notices_wrong_code(tmp_path, device):
+    call = selftest(tmp_path, "2^61 - 1", device)
+    source = tmp_path / "fg.S"
+    source.write_text(re.sub(r"fg_(add|sub)\b", lambda name: "fg_sub" if name[1] == "add" else "fg_add", source.read_text()))
+    assert not passes(link(tmp_path, device, f"return {call};", RELEASE), device)
+
+
+@pytest.mark.parametrize("device", DEVICES)
+def test_two_prefixes_link_into_one_image(tmp_path, device):
+    first, second = selftest(tmp_path, "2^61 - 1", device), selftest(tmp_path, 65521, device, prefix="other")
+    assert passes(link(tmp_path, device, f"return {first} || {second};", RELEASE), device)
+
+
+@pytest.mark.parametrize("device", DEVICES)
+def test_the_linker_keeps_only_what_is_called(tmp_path, device):
+    output = generated("mote159", device, selftest=True)
+    output.write(tmp_path)
+    body = "fg_mote159_fe a; fg_mote159_one(&a); fg_mote159_inv(&a, &a); return 0;"
+    linked = symbols(link(tmp_path, device, body, DEBUG))
+    ours = {name: len(code) for name, (_, code) in linked.items() if name.startswith("fg_")}
+    functions = output.manifest["functions"]
+    assert {name for name, entry in functions.items() if entry["symbol"] in ours} == {"one", "inv"}
+    assert sum(ours.values()) == functions["one"]["code_bytes"] + functions["inv"]["code_bytes"]
+
+
+@pytest.mark.parametrize("relax", [[], ["-mrelax"]], ids=["plain", "relaxed"])
+def test_code_and_tables_work_far_apart_and_above_64_kb(tmp_path, relax):
+    call = selftest(tmp_path, "mote159", "atmega2560")
+    manifest = generated("mote159", "atmega2560", selftest=True).manifest
+    (table, size), *_ = manifest["tables"].items()
+    # The first table straddles 64 KB, give or take the vectors, and every routine lies out of RCALL's reach.
+    before = 0x10000 - 0xE4 - size // 4 * 2
+    (tmp_path / "a_filler.S").write_text(f'.section .progmem.data,"a"\n.global filler\nfiller: .space {before}\n')
+    source = tmp_path / "fg_mote159.S"
+    source.write_text(re.sub(r"^( +\.size .*)$", r"\1\n.space 4200", source.read_text(), flags=re.MULTILINE))
+    elf = link(tmp_path, "atmega2560", f"return {call};", ["-Os", "-Wl,-u,filler", *relax])
+    linked = symbols(elf)
+    assert linked[table][0] < 0x10000 < linked[table][0] + size
+    assert max(address for address, _ in linked.values()) > 0x20000
+    assert passes(elf, "atmega2560")
