@@ -26,7 +26,8 @@ def masked(body):
 def avr_frame(size, body="nop", carry="sbci r31, hi8({0})"):
     move = "in r0, 0x3f; cli; out 0x3e, r31; out 0x3f, r0; out 0x3d, r30"
     step = f"subi r30, lo8({{0}}); {carry}"
-    return f"in r30, 0x3d; in r31, 0x3e; {step.format(size)}; {move}; {body}; {step.format(0x10000 - size)}; {move}"
+    down, up = step.format(size), step.format(0x10000 - size)
+    return f"in r30, 0x3d; in r31, 0x3e; {down}; {move}; {body}; {up}; {move}"
 
 
 def check(device, after="nop", before="nop", more="", contract=COPY, **options):

@@ -31,7 +31,7 @@ def not_compared(device, simulator, machine):
 
 def observed(bench, machine):
     return bench.registers(machine) | {
-        "pc": machine.pc,
+        "pc": machine.pc % (1 << 32),
         "cycles": machine.cycles,
         "memory": bench.memory(machine),
     }
