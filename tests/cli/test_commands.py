@@ -113,7 +113,7 @@ def test_info_says_which_reductions_apply(cli):
 
 
 def test_bench_sets_our_figures_beside_the_baseline(cli):
-    ours = generated("mote159", "msp430f1611").manifest["functions"]["mul"]["cycles"]
+    ours = generated("mote159", "msp430f1611", selftest=True).manifest["functions"]["mul"]["cycles"]
     text = cli("bench", "mote159", "-t", "msp430f1611").out
     assert re.search(rf"mul +{ours:,} +1,828 +{ours / 1828:.2f} +published +Liu et al", text)
 

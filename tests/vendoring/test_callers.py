@@ -37,7 +37,9 @@ def link(folder, device, body, flags):
     else:
         printed = shell(*clang(device), "-ffreestanding", "-c", *sources, BOARDS / "msp430.S", cwd=folder)
         lld = require_tool("ld.lld-19", "ld.lld")
-        printed += shell(lld, "--gc-sections", "-T", BOARDS / "msp430.ld", *sorted(folder.glob("*.o")), "-o", elf)
+        printed += shell(
+            lld, "--gc-sections", "-T", BOARDS / "msp430.ld", *sorted(folder.glob("*.o")), "-o", elf
+        )
     assert printed == ""
     return elf
 
@@ -77,7 +79,9 @@ def test_c_callers_of_a_weierstrass_curve(tmp_path, device):
 def test_the_selftest_notices_wrong_code(tmp_path, device):
     call = selftest(tmp_path, "2^61 - 1", device)
     source = tmp_path / "fg.S"
-    source.write_text(re.sub(r"fg_(add|sub)\b", lambda name: "fg_sub" if name[1] == "add" else "fg_add", source.read_text()))
+    source.write_text(
+        re.sub(r"fg_(add|sub)\b", lambda name: "fg_sub" if name[1] == "add" else "fg_add", source.read_text())
+    )
     assert not passes(link(tmp_path, device, f"return {call};", RELEASE), device)
 
 
@@ -104,11 +108,12 @@ def test_code_and_tables_work_far_apart_and_above_64_kb(tmp_path, relax):
     call = selftest(tmp_path, "mote159", "atmega2560")
     manifest = generated("mote159", "atmega2560", selftest=True).manifest
     (table, size), *_ = manifest["tables"].items()
-    # The first table straddles 64 KB, give or take the vectors, and every routine lies out of RCALL's reach.
-    before = 0x10000 - 0xE4 - size // 4 * 2
-    (tmp_path / "a_filler.S").write_text(f'.section .progmem.data,"a"\n.global filler\nfiller: .space {before}\n')
+    # Other data pushes the first table across 64 KB, and gaps spread the routines over most of the flash.
+    filler = f'.section .progmem.data,"a"\n.global filler\nfiller: .space {0xFF00 - size // 4 * 2}\n'
+    (tmp_path / "a_filler.S").write_text(filler)
     source = tmp_path / "fg_mote159.S"
-    source.write_text(re.sub(r"^( +\.size .*)$", r"\1\n.space 4200", source.read_text(), flags=re.MULTILINE))
+    gap = 60_000 // source.read_text().count(".size ") * 2
+    source.write_text(re.sub(r"(\.size .*)", rf"\1\n.space {gap}", source.read_text()))
     elf = link(tmp_path, "atmega2560", f"return {call};", ["-Os", "-Wl,-u,filler", *relax])
     linked = symbols(elf)
     assert linked[table][0] < 0x10000 < linked[table][0] + size

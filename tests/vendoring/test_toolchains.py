@@ -46,9 +46,9 @@ def build_with_gnu(folder, source, device, defines):
 @pytest.mark.parametrize(
     ("spec", "device", "options"),
     [
-        ("mote159", "atmega2560", {}),
-        ("mote159", "msp430f1611", {}),
-        ("mote159", "cortex-m0plus", {}),
+        ("mote159", "atmega2560", {"selftest": True}),
+        ("mote159", "msp430f1611", {"selftest": True}),
+        ("mote159", "cortex-m0plus", {"selftest": True}),
         ("poly1305", "msp430f5529", {"large_model": True}),
         pytest.param("p256", "atmega328p", {}, marks=SLOW),
         pytest.param("p256", "msp430fr5969", {}, marks=SLOW),
@@ -60,7 +60,7 @@ def build_with_gnu(folder, source, device, defines):
 def test_gnu_and_llvm_give_the_same_instructions_without_warnings(tmp_path, spec, device, options):
     output = generated(spec, device, **options)
     output.write(tmp_path)
-    source, defines = f"fg_{spec}.S", [LARGE] if options else []
+    source, defines = f"fg_{spec}.S", [LARGE] if "large_model" in options else []
     (tmp_path / "link.ld").write_text(LINKER_SCRIPT)
     gnu_linker = build_with_gnu(tmp_path, source, device, defines)
     shell(*gnu_linker, "-T", "link.ld", "gnu.o", "-o", "gnu.elf", cwd=tmp_path)
@@ -74,9 +74,10 @@ def test_gnu_and_llvm_give_the_same_instructions_without_warnings(tmp_path, spec
 @pytest.mark.parametrize("language", [["-xc", "-std=c99"], ["-xc++", "-std=c++11"]], ids=["c", "c++"])
 @pytest.mark.parametrize("device", ["atmega2560", "msp430f1611", "cortex-m0plus"])
 def test_the_header_is_clean_and_declares_the_fixed_api(tmp_path, device, language):
-    generated("mote159", device).write(tmp_path)
+    output = generated("mote159", device, selftest=True)
+    output.write(tmp_path)
     # Taking its address shows that the header declares a name; declaring it again checks the type.
-    names = [entry["symbol"] for entry in generated("mote159", device).manifest["functions"].values()]
+    names = [entry["symbol"] for entry in output.manifest["functions"].values()]
     (tmp_path / "user.c").write_text(
         '#include "fg_mote159.h"\n' * 2
         + "".join(f"char uses_{name}[sizeof &{name}];\n" for name in names)

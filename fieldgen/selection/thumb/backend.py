@@ -76,6 +76,9 @@ class ThumbBackend(Backend):
         if step.address:
             names["m"] = f"[{_name(step.address.base)}, #{step.address.displacement}]"
         syntax = {MOVE: "mov {d}, {a}", LOAD: "ldr {d}, {m}"}.get(form, form.syntax)
+        if form in forms.WITH_TINY_IMMEDIATE.values() and names["d"] == names["a"]:
+            # Assemblers disagree on how to encode the three-operand spelling.
+            syntax = syntax.replace("{a}, ", "")
         return [self._instruction(syntax.format(k=step.immediate, **names), form.work, form.timing)]
 
     def repeat(self, label: str, step: Step, count: int, body: list[Line]) -> list[Line]:
