@@ -13,6 +13,7 @@ from fieldgen.output.folder import read_manifest, read_text
 from fieldgen.output.manifest import FIGURES, ROUTINE_GROUPS, failures
 from fieldgen.output.render import Output, render
 from fieldgen.plan.build import build_module
+from fieldgen.plan.schedules import load_schedule
 from fieldgen.spec.files import Document, quoted, suggestion
 from fieldgen.spec.numbers import parse_bytes, parse_number
 from fieldgen.spec.options import Options
@@ -35,16 +36,15 @@ def generate(
     target: Target | PathLike,
     options: Options | None = None,
     *,
+    schedule: PathLike | None = None,
     verify: bool = True,
     progress: Progress = _silent,
 ) -> Output:
     """Make the files in memory; `Output.write` saves them. Raises CheckError unless every check passes."""
-    request = Request.checked(
-        spec if isinstance(spec, Spec) else load_spec(spec),
-        target if isinstance(target, Target) else load_target(target),
-        options or Options(),
-    )
-    module = build_module(request.spec, request.target, request.options, progress)
+    request = _request(spec, target, options)
+    given = None if schedule is None else load_schedule(schedule)
+    request = given.applied_to(request) if given else request
+    module = build_module(request.spec, request.target, request.options, progress, given)
     output = render(module, request.spec, request.target, request.options)
     if not verify:
         return output
@@ -93,6 +93,14 @@ def _argument(function: str, value: int | bytes | str) -> int | bytes | str:
     if not isinstance(value, str) or function not in FUNCTIONS or "=" in value:
         return value
     return parse_bytes(value) if function in BYTE_STRING_FUNCTIONS else parse_number(value)
+
+
+def _request(spec: Spec | PathLike | int, target: Target | PathLike, options: Options | None) -> Request:
+    return Request.checked(
+        spec if isinstance(spec, Spec) else load_spec(spec),
+        target if isinstance(target, Target) else load_target(target),
+        options or Options(),
+    )
 
 
 @contextmanager

@@ -172,3 +172,5 @@ class Module:
     # The decisions taken, for the manifest; and what the user should be told about them.
     choices: Mapping[str, object]
     notes: tuple[str, ...] = ()
+    # The user's schedule file, if it was built from one.
+    schedule: Mapping[str, object] | None = None

@@ -45,6 +45,9 @@ def generate(
     reserve: Annotated[
         list[str] | None, Option(metavar="REG", help="Never touch this register, such as r9. Repeatable.")
     ] = None,
+    schedule: Annotated[
+        Path | None, Option(metavar="FILE", help="Take every choice from this file of `fieldgen explore`.")
+    ] = None,
     functions: Annotated[
         list[str] | None, Option(metavar="NAMES", help="Only these functions, such as mul,sqr. Default: all.")
     ] = None,
@@ -91,7 +94,9 @@ def generate(
     if not check:
         check_writable(out)
     with progress() as report:
-        output = fieldgen.generate(*inputs, verify=not (no_verify or check), progress=report)
+        output = fieldgen.generate(
+            *inputs, schedule=schedule, verify=not (no_verify or check), progress=report
+        )
     for note in output.manifest["notes"]:
         say(f"note: {note}")
     differences = output.differences(out) if check else []

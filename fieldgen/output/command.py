@@ -10,7 +10,7 @@ from fieldgen.spec.spec import built_in_specs, load_spec
 from fieldgen.spec.target import load_target
 
 
-def regenerating_command(request: Request) -> str:
+def regenerating_command(request: Request, schedule: str | None = None) -> str:
     """A user's own spec or target is read back from the manifest, which holds both in full."""
     spec, target = request.spec, request.target
     spec_word = target_word = f"{request.prefix}.json"
@@ -21,6 +21,7 @@ def regenerating_command(request: Request) -> str:
     if find_built_in(target.name, built_ins("targets")) and load_target(target.name) == target:
         target_word = target.name
     flags = option_flags(request.options, Options(prefix=spec.default_prefix))
+    flags += [f"--schedule {schedule}"] if schedule else []
     return " ".join(["fieldgen generate", spec_word, "-t", target_word, *flags, "-o ."])
 
 

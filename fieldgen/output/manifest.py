@@ -47,6 +47,8 @@ def build_manifest(module: Module, request: Request) -> Document:
         "target_description": request.target.document(),
         "options": asdict(request.options),
     }
+    if module.schedule:
+        manifest["schedule"] = module.schedule
     # Through JSON, so that the checker sees just what it would read from the file.
     return dict(json.loads(manifest_text(manifest)))
 

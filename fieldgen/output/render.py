@@ -72,7 +72,7 @@ def render(module: Module, spec: Spec, target: Target, options: Options) -> Outp
     public = public_routines(module.listing)
     context = {
         "version": __version__,
-        "command": regenerating_command(request),
+        "command": regenerating_command(request, f"{request.prefix}.json" if module.schedule else None),
         "spec": spec,
         "target": target,
         "options": options,

@@ -1,11 +1,14 @@
-"""The structural decisions that fix a field's kernels."""
+"""The decisions that fix a field's kernels: their structure, and the tuning of each routine."""
 
+import dataclasses
+from collections.abc import Mapping
 from dataclasses import dataclass
 
 from fieldgen.algorithms.field import Field
 from fieldgen.algorithms.karatsuba import Multiplier
 from fieldgen.algorithms.reduction import REDUCTIONS
 from fieldgen.algorithms.shape import Shape
+from fieldgen.schedule.ir import Tuning
 from fieldgen.selection.words import digit_words
 from fieldgen.spec.options import ReductionKind
 from fieldgen.spec.target import Target
@@ -21,3 +24,11 @@ class Choices:
     def field(self, prime: int, target: Target) -> Field:
         reduction = REDUCTIONS[self.reduction](prime, target.word_bits, digit_words(target), self.variant)
         return Field(reduction, Multiplier(reduction.length, self.mul, self.sqr), target.word_bits)
+
+
+@dataclass(frozen=True)
+class Decisions:
+    choices: Choices
+    tunings: Mapping[str, Tuning] = dataclasses.field(default_factory=dict)
+    # Whether each tuning is to be used only where it helps.
+    tentative: bool = False

@@ -1,35 +1,32 @@
 """The routines of one output file, each compiled once, when it is first asked for."""
 
-from collections.abc import Mapping
-
-from fieldgen.algorithms.field import Field
 from fieldgen.listing import Listing
+from fieldgen.plan.choices import Decisions
+from fieldgen.plan.compiler import Compiler
 from fieldgen.schedule.ir import Tuning
-from fieldgen.selection.backend import Backend, Draft
+from fieldgen.selection.backend import Draft
 from fieldgen.selection.kernel import Compiled, Kernel, Role
 
 INFIXES: dict[Role, str] = {"public": "", "kernel": "k_", "inner": "i_"}
 
 
 class Library:
-    """Routines are told apart by role and name. `tunings` goes by symbol, without the prefix."""
+    """Routines are told apart by role and name. A tuning goes by the name alone."""
 
-    def __init__(
-        self, field: Field, backend: Backend, prefix: str, tunings: Mapping[str, Tuning] | None = None
-    ) -> None:
-        self.field = field
-        self.backend = backend
-        self.target = backend.target
-        self.calls = backend.calls
-        self.prefix = prefix
+    def __init__(self, prime: int, compiler: Compiler, decisions: Decisions) -> None:
+        self.backend = compiler.backend
+        self.target = self.backend.target
+        self.calls = self.backend.calls
+        self.field = decisions.choices.field(prime, self.target)
         self.listing = Listing()
         self.drafts: dict[str, Draft] = {}
-        self._tunings = tunings or {}
+        self.public_kernels = self.field.public_kernels()
+        self._compiler = compiler
+        self._decisions = decisions
         self._compiled: dict[str, Compiled] = {}
-        self._public = field.public_kernels()
 
     def symbol(self, name: str, role: Role) -> str:
-        return f"{self.prefix}_{INFIXES[role]}{name}"
+        return f"{self.backend.options.prefix}_{INFIXES[role]}{name}"
 
     def compile(self, kernel: Kernel, role: Role = "kernel") -> str:
         """Returns its symbol."""
@@ -37,22 +34,23 @@ class Library:
 
     def field_kernel(self, name: str) -> str:
         """The symbol of the kernel that does what this public function does."""
-        return self.compile(self._public[name])
+        return self.compile(self.public_kernels[name])
 
     def publish(self, name: str, in_use: set[str]) -> str:
         """A public field function: a wrapper if its kernel is in use, else a body of its own."""
         kernel = self.symbol(name, "kernel")
         if kernel not in in_use:
-            return self.compile(self._public[name], "public")
+            return self.compile(self.public_kernels[name], "public")
         symbol = self.symbol(name, "public")
         self.listing.routines[symbol] = self.backend.wrapper(symbol, self.listing.routines[kernel])
         return symbol
 
     def _link(self, kernel: Kernel, role: Role) -> Compiled:
-        key = INFIXES[role] + kernel.contract.name
-        if key not in self._compiled:
-            symbol = self.symbol(kernel.contract.name, role)
-            self.drafts[key] = self.backend.draft(symbol, role, kernel, self._link)
-            self._compiled[key] = self.backend.compile(self.drafts[key], self._tunings.get(key, Tuning()))
-            self.listing.routines[symbol] = self._compiled[key].routine
-        return self._compiled[key]
+        name = kernel.contract.name
+        symbol = self.symbol(name, role)
+        if symbol not in self._compiled:
+            draft = self.drafts[symbol] = self.backend.draft(symbol, role, kernel, self._link)
+            tuning = self._decisions.tunings.get(name, Tuning())
+            self._compiled[symbol] = self._compiler.compile(draft, tuning, self._decisions.tentative)
+            self.listing.routines[symbol] = self._compiled[symbol].routine
+        return self._compiled[symbol]

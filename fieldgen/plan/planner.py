@@ -6,11 +6,11 @@ from typing import Literal
 
 from fieldgen.errors import InputError
 from fieldgen.listing import Cost
-from fieldgen.plan.choices import Choices
+from fieldgen.plan.choices import Choices, Decisions
+from fieldgen.plan.compiler import Compiler
 from fieldgen.plan.library import Library
 from fieldgen.plan.space import Space
 from fieldgen.schedule.registers import OutOfRegistersError
-from fieldgen.selection.backend import Backend
 
 Product = Literal["mul", "sqr"]
 
@@ -19,10 +19,9 @@ EFFORT = 40_000
 
 
 class Planner:
-    def __init__(self, prime: int, backend: Backend) -> None:
-        self._prime = prime
-        self._backend = backend
-        self._space = Space(prime, backend)
+    def __init__(self, space: Space, compiler: Compiler) -> None:
+        self._space = space
+        self._compiler = compiler
         self._costs: dict[tuple[Choices, Product], Cost | None] = {}
         self._spent = 0
 
@@ -55,7 +54,7 @@ class Planner:
     def _score(self, choices: Choices, product: Product, thrift: float) -> float:
         key = (replace(choices, sqr=choices.mul) if product == "mul" else choices, product)
         if key not in self._costs:
-            library = Library(choices.field(self._prime, self._backend.target), self._backend, "")
+            library = Library(self._space.prime, self._compiler, Decisions(choices))
             try:
                 self._costs[key] = library.listing.cost(library.field_kernel(product))
             except OutOfRegistersError:

@@ -12,6 +12,7 @@ from fieldgen.errors import InputError
 from fieldgen.plan.choices import Choices
 from fieldgen.selection.backend import Backend
 from fieldgen.selection.words import digit_words
+from fieldgen.spec.files import quoted
 from fieldgen.spec.options import Method
 
 # Sub-multipliers of at least this many bits are worth their call.
@@ -79,13 +80,36 @@ class Space:
             for block in (shape.block * 2, shape.block // 2):
                 yield replace(shape, block=max(1, block))
 
-    def allows(self, choices: Choices, shape: Shape) -> bool:
+    def objections(self, choices: Choices) -> Iterator[str]:
+        """Why these choices cannot be built, or go against the options."""
+        assessment = self.reductions[choices.reduction]
+        if not assessment.applies:
+            yield f"{choices.reduction} reduction does not apply: {assessment.reason}"
+        elif choices.variant not in assessment.variants:
+            yield f"its variant is {quoted(choices.variant)}, not {' or '.join(assessment.variants)}"
+        elif self.options.reduction not in (None, choices.reduction):
+            yield f"it has {choices.reduction} reduction, against --reduction {self.options.reduction}"
+        else:
+            for product, shape in (("mul", choices.mul), ("sqr", choices.sqr)):
+                yield from (f"its {product} {reason}" for reason in self._faults(choices, shape))
+
+    def _faults(self, choices: Choices, shape: Shape) -> Iterator[str]:
         options = self.options
-        if options.karatsuba not in (None, shape.karatsuba) or options.method not in (None, shape.method):
-            return False
+        if options.karatsuba not in (None, shape.karatsuba):
+            yield f"has {shape.karatsuba} levels of Karatsuba, against --karatsuba {options.karatsuba}"
+        if options.method not in (None, shape.method):
+            yield f"is by {shape.method}, against --method {options.method}"
         if not 0 <= shape.karatsuba < len(self.sizes):
-            return False
+            yield f"has {shape.karatsuba} levels of Karatsuba, and the most is {len(self.sizes) - 1}"
+        if max(shape.shared, default=0) > shape.karatsuba:
+            yield f"shares a multiplier at a depth below its {shape.karatsuba} levels of Karatsuba"
         if shape.fused and not choices.field(self.prime, self.target).reduction.can_fuse:
+            yield "is fused with a reduction that cannot be"
+
+    def allows(self, choices: Choices, shape: Shape) -> bool:
+        """Whether it can be built, and is small enough to be worth a try."""
+        options = self.options
+        if any(self._faults(choices, shape)):
             return False
         if choices.variant == "columns" and not self._unrolls(self._dense_digits() * self._digits(0)):
             return False
