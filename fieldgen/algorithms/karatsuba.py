@@ -13,6 +13,8 @@ from fieldgen.selection.builder import Builder, Memory
 from fieldgen.selection.kernel import Kernel, Word
 from fieldgen.selection.words import padded
 
+LONG_ENOUGH_TO_COPY = 4
+
 
 def operand_sizes(length: int, digit: int) -> list[int]:
     """The operand length at each depth, down to one digit."""
@@ -146,10 +148,9 @@ class Multiplier:
 
         note(f"t = (1 + X)(L mod X + X*T) {'-' if is_square else '+ s *'} X*M")
         upper = Lazy(max(len(high), half), lambda index: high[index] if index < len(high) else 0)
-        terms = [
-            Term(joined(low[:half], low[:half], upper)),
-            Term(addend),
-            Term(middle, half, subtract=is_square, negate=sign),
-            Term(upper, half),
-        ]
+        chains = [Term(middle, half, subtract=is_square, negate=sign), Term(upper, half)]
+        if is_square and half >= LONG_ENOUGH_TO_COPY:
+            # A subtraction overwrites T, so it would first have to copy the part that is also added.
+            chains.reverse()
+        terms = [Term(joined(low[:half], low[:half], upper)), Term(addend), *chains]
         return list(Summation(b, terms, 2 * length, shape.block))

@@ -121,6 +121,7 @@ def absolute_difference(b: Builder, x: Sequence[Word], y: Sequence[Word]) -> tup
     if all(isinstance(word, int) for word in (*x, *y)):
         difference = largest(b, x) - largest(b, y)
         return list(limbs(abs(difference), b.bits, len(x))), b.full if difference < 0 else 0
+    b.preload(x)
     words, borrow = b.sub_words(x, padded(y, len(x)), len(x))
     mask = b.borrow_mask(borrow)
     flipped = [b.xor(word, mask) for word in words]

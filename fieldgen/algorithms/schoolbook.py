@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from functools import cache
 
 from fieldgen.algorithms.columns import Accumulator, cross_pairs, digits, pairs_in_column
-from fieldgen.algorithms.numbers import Lazy
+from fieldgen.algorithms.numbers import Lazy, joined
 from fieldgen.algorithms.shape import Shape
 from fieldgen.algorithms.summation import Summation, Term
 from fieldgen.selection.builder import Builder
@@ -38,6 +38,7 @@ def by_rows(b: Builder, xs: Words, ys: Words, x_addend: Words, y_addend: Words) 
     """xs * ys plus two addends, no longer than xs and ys."""
     done: list[Word] = []
     window = padded(x_addend, len(xs))
+    b.preload(xs)
     for index, y in enumerate(digits(b, ys)):
         words = b.row(xs, y, window, padded(y_addend[index * b.digit :], len(y)))
         done += words[: len(y)]
@@ -90,26 +91,39 @@ def low_product(b: Builder, xs: Words, ys: Words, length: int) -> list[Word]:
 
 def square(b: Builder, shape: Shape, xs: Words, addend: Words = ()) -> list[Word]:
     """xs^2 + addend, where the addend is no longer than xs."""
+    b.preload(xs)
     if shape.method == "product-scanning":
         return by_columns(b, xs, xs, addend)
     cross = _cross_by_columns(b, xs) if shape.method == "zigzag" else _cross_by_rows(b, shape, xs)
-    length = 2 * len(xs)
-    squared = cache(lambda index: b.multiply(*[digits(b, xs)[index]] * 2))
-    diagonal = Lazy(length, lambda index: squared(index // (2 * b.digit))[index % (2 * b.digit)])
-    doubled = Summation(b, [Term(cross, b.digit)] * 2, length, shape.block)
-    return list(Summation(b, [Term(doubled), Term(addend), Term(diagonal)], length, shape.block))
+    length, block = 2 * len(xs), 2 * shape.cache * b.digit
+    doubled = Summation(b, [Term(cross, b.digit)] * 2, length, block)
+    return list(Summation(b, [Term(doubled), Term(_diagonal(b, xs, addend, block))], length, block))
 
 
-def _cross_by_columns(b: Builder, xs: Words) -> list[Word]:
+def _diagonal(b: Builder, xs: Words, addend: Words, block: int) -> Words:
+    """The squares of the digits, plus the addend. The first square above the addend absorbs its carry."""
+    x_digits, width = digits(b, xs), 2 * b.digit
+    squared = cache(lambda index: b.multiply(x_digits[index], x_digits[index]))
+    squares = Lazy(2 * len(xs), lambda index: squared(index // width)[index % width])
+    reach = min(len(squares), (-(-len(addend) // width) + 1) * width)
+    return joined(Summation(b, [Term(squares[:reach]), Term(addend)], reach, block), squares[reach:])
+
+
+def _cross_by_columns(b: Builder, xs: Words) -> Words:
     """The sum of x_i * x_j for i < j, from its second digit up: the zig-zag order of Liu et al."""
     x_digits = digits(b, xs)
     accumulator = Accumulator(b)
     done: list[Word] = []
-    for column in range(1, 2 * len(x_digits) - 1):
-        pairs = cross_pairs(x_digits, column)
-        accumulator.add_products(pairs[::-1] if column % 2 else pairs)
-        done += accumulator.shift()
-    return done
+
+    def word_at(index: int) -> Word:
+        while index >= len(done):
+            column = len(done) // b.digit + 1
+            pairs = cross_pairs(x_digits, column)
+            accumulator.add_products(pairs[::-1] if column % 2 else pairs)
+            done.extend(accumulator.shift())
+        return done[index]
+
+    return Lazy(2 * (len(x_digits) - 1) * b.digit, word_at)
 
 
 def _cross_by_rows(b: Builder, shape: Shape, xs: Words) -> list[Word]:

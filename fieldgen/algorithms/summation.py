@@ -69,6 +69,8 @@ class Summation(Lazy):
             for column in columns:
                 _word_of(chain.term, column)
 
+        if len(self._chains) > 1:
+            self._b.preload(total)
         ended = [chain for chain in self._chains if chain.end <= end]
         if len(ended) < 2:
             ended = []

@@ -43,7 +43,7 @@ class _Path(NamedTuple):
     advance: int = 0
 
 
-def with_addressing(steps: Sequence[Step], cpu: Modes) -> list[Step]:
+def with_addressing(steps: Sequence[Step], cpu: Modes, pointer_width: int = 1) -> list[Step]:
     live = carry_is_live(steps)
     inserted: defaultdict[int, list[Step]] = defaultdict(list)
     bases = {a.base for step in steps for a in step.addresses() if a.base is not None}
@@ -59,7 +59,8 @@ def with_addressing(steps: Sequence[Step], cpu: Modes) -> list[Step]:
                 if event.address:
                     event.address.displacement, event.address.advance = path.displacement, path.advance
                 if path.adjustment:
-                    form, bit = ADJUST_KEEPING_CARRY if keep_carry else ADJUST, 1 << register
+                    form = ADJUST_KEEPING_CARRY if keep_carry else ADJUST
+                    bit = (1 << pointer_width) - 1 << register
                     inserted[position].append(Step(form, (register,), (), path.adjustment, None, bit, bit))
                 assert path.earlier
                 path = path.earlier

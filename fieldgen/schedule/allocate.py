@@ -2,8 +2,23 @@
 
 from collections.abc import Mapping, Sequence
 
-from fieldgen.schedule.ir import ANY, LOOP, REPEAT, RESIDES, Machine, Op, Registers, Tuning, Value, only
+from fieldgen.schedule.ir import (
+    ANY,
+    CALL,
+    EXIT,
+    HOLD,
+    LOOP,
+    REPEAT,
+    RESIDES,
+    Machine,
+    Op,
+    Registers,
+    Tuning,
+    Value,
+    only,
+)
 from fieldgen.schedule.lookahead import Lookahead
+from fieldgen.schedule.pressure import plan_pressure
 from fieldgen.schedule.registers import RegisterFile
 from fieldgen.schedule.steps import Immediate, Operand, Step, mask, move
 
@@ -21,7 +36,10 @@ class _Allocator:
     def __init__(self, ops: Sequence[Op], machine: Machine, tuning: Tuning) -> None:
         self.machine = machine
         self.ahead = Lookahead(ops, machine)
-        self.file = RegisterFile(machine, self.ahead, tuning)
+        plan = plan_pressure(ops, machine, self.ahead)
+        self.evictions = plan.evictions if machine.has_frame else {}
+        self.ahead.expect_evictions(self.evictions)
+        self.file = RegisterFile(machine, self.ahead, plan.room, tuning)
         self.ops = ops
         # For each open loop: the registers of what it carries, and of what it keeps from outside.
         self.loops: list[tuple[list[int], dict[Value, int]]] = []
@@ -29,17 +47,26 @@ class _Allocator:
     def place(self, op: Op) -> None:
         if op.form is RESIDES and op.place:
             self.file.settle(op.outs[0], op.place)
+            self.file.release_dead(self.ahead.deaths[self.file.position])
             return
         self._rescue(op)
-        if op.form.syntax == LOOP:
+        if op.form is HOLD:
+            self.file.fetch(op.ins[0], ANY)
+        elif op.form.syntax == LOOP:
             self._open_loop(op)
         elif op.form.syntax == REPEAT:
             self._close_loop(op)
         else:
             self._instruction(op)
-        for value in list(self.file.register):
-            if not self.file.outlives(value):
-                self.file.release(value)
+        file = self.file
+        file.release_dead([*op.outs, *self.ahead.deaths[file.position]])
+        for value in op.outs:
+            # A pointer is saved while it is still unbiased.
+            if value in self.ahead.pointers and value in self.ahead.evicted and value in file.register:
+                file.save(value)
+        for value in () if self.loops else self.evictions.get(file.position, ()):
+            if value in file.register:
+                file.spill(value)
 
     def _rescue(self, op: Op) -> None:
         """Load what is still wanted from memory that this operation overwrites."""
@@ -69,14 +96,12 @@ class _Allocator:
         reads = mask(r for i, o in operands.items() if isinstance(o, int) for r in file.span(ins[i], o))
 
         file.horizon = file.position + 1
-        for value in list(file.register):
-            if not file.outlives(value):
-                file.release(value)
+        file.release_dead(self.ahead.deaths[file.position])
         file.vacate(sorted(form.clobbers.union(*(r for r in form.outs if len(r) == 1))))
         self._outputs(op, outs)
         written = [r for value, start in zip(op.outs, outs, strict=True) for r in file.span(value, start)]
         ordered = tuple(operands[index] for index in range(len(ins)))
-        touches = () if op.place else op.reads + op.writes
+        touches = op.reads + op.writes if form.syntax in (CALL, EXIT) else ()
         writes = mask((*written, *form.clobbers))
         file.steps.append(
             Step(form, tuple(outs), ordered, op.immediate, address, reads, writes, touches, op.note)
@@ -90,13 +115,13 @@ class _Allocator:
             return op.ins
         file = self.file
         wish = self.ahead.wish.get(op.outs[0], ANY)
-        until = self.ahead.until.get(op.outs[0], file.position)
+        until = self.ahead.held_until(op.outs[0], file.position)
 
         def rank(ins: tuple[Value, ...]) -> tuple[bool, ...]:
             kept, other = file.register.get(ins[0]), file.register.get(ins[1])
             frees_a_pair = self.machine.pairs and other is not None and not file.holder.get(other ^ 1)
             return (
-                file.outlives(ins[0]),
+                file.outlives(ins[0]) and not self._leaves_now(ins[0]),
                 kept is None and bool(op.form.anywhere),
                 kept is not None and self.ahead.next_claim(kept, file.position) < until,
                 kept is not None and kept not in wish,
@@ -104,6 +129,9 @@ class _Allocator:
             )
 
         return file.choose(sorted((op.ins, op.ins[::-1]), key=rank))
+
+    def _leaves_now(self, value: Value) -> bool:
+        return not self.loops and value in self.evictions.get(self.file.position, ())
 
     def _made_in_place(self, ins: Sequence[Value]) -> bool:
         return ins[0].constant is not None and ins[0] not in self.file.register and ins[0] not in ins[1:]
@@ -126,7 +154,9 @@ class _Allocator:
             register = file.materialise(first, result, allowed)
         else:
             register = source = file.register[first]
-            if file.outlives(first):
+            if self._leaves_now(first):
+                file.spill(first)
+            elif file.outlives(first):
                 file.horizon = file.position + 1
                 register = file.claim(result, allowed - (file.locked - {source}), first.width)
                 if register != source:
@@ -178,6 +208,7 @@ class _Allocator:
         kept = dict(file.register)
         for value in kept:
             self.ahead.last[value] = max(self.ahead.last[value], end)
+            self.ahead.deaths[end].append(value)
         for value, register, successor in zip(op.outs, carried, self.ops[end].ins, strict=True):
             file.occupy(value, register)
             self.ahead.wish_for(successor, register)

@@ -4,7 +4,7 @@ from collections import Counter
 from collections.abc import Sequence
 
 from fieldgen.schedule.ir import LOAD, LOOP, REPEAT, Buffer, Machine
-from fieldgen.schedule.steps import Step, move
+from fieldgen.schedule.steps import Step, carry_is_live, move
 
 Lifetime = tuple[int, int]
 
@@ -63,18 +63,37 @@ def _parked(step: Step, parked: dict[Buffer, int]) -> Step:
     return move(register, step.ins[0], note=step.note)
 
 
+def with_early_spills(steps: Sequence[Step], machine: Machine) -> list[Step]:
+    """Take spills out of carry chains where possible, as the frame pointer is costly to move inside one."""
+    result: list[Step] = []
+    chain_start = 0
+    for step, carry_matters in zip(steps, carry_is_live(steps), strict=True):
+        if not carry_matters:
+            chain_start = len(result)
+        is_spill = step.form is machine.store and step.address and step.address.buffer.is_spill
+        if is_spill and not any(earlier.writes & step.reads for earlier in result[chain_start:]):
+            result.insert(chain_start, step)
+            chain_start += 1
+        else:
+            result.append(step)
+    return result
+
+
 def lay_out(steps: Sequence[Step], base: int, start: int) -> int:
     """Point the frame's addresses at `start` and up from the base register. Returns where they end."""
     spans = lifetimes(steps)
     offsets: dict[Buffer, int] = {}
+
+    def extent(buffer: Buffer, during: Lifetime) -> int:
+        return buffer.size + buffer.scratch * (during[0] <= spans[buffer][0] <= during[1])
+
     live: list[Buffer] = []
     # Whole buffers first: spills then fill the gaps.
-    for buffer in sorted(spans, key=lambda buffer: (buffer.is_spill, spans[buffer][0])):
+    for buffer in sorted(spans, key=lambda buffer: (not buffer.is_result, buffer.is_spill, spans[buffer][0])):
         offset = start
         for other in sorted((b for b in live if _overlap(spans[b], spans[buffer])), key=offsets.__getitem__):
-            if offset + buffer.size <= offsets[other]:
-                break
-            offset = max(offset, offsets[other] + other.size)
+            if offset + extent(buffer, spans[other]) > offsets[other]:
+                offset = max(offset, offsets[other] + extent(other, spans[buffer]))
         offsets[buffer] = offset
         live = [b for b in live if not b.is_spill or spans[b][1] >= spans[buffer][0]] + [buffer]
     for step in steps:
@@ -82,4 +101,4 @@ def lay_out(steps: Sequence[Step], base: int, start: int) -> int:
             if address.buffer.pointer is None:
                 address.base = base
                 address.offset += offsets[address.buffer]
-    return max((offsets[buffer] + buffer.size for buffer in offsets), default=start)
+    return max((offsets[buffer] + buffer.size + buffer.scratch for buffer in offsets), default=start)

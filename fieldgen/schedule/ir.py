@@ -40,6 +40,10 @@ class Buffer:
     group: object = field(default_factory=object)
     in_flash: bool = False
     is_spill: bool = False
+    # Bytes above it that the routine which first writes it uses as its frame.
+    scratch: int = 0
+    # Whether it is a routine's result, which its caller finds at the bottom of the frame.
+    is_result: bool = False
 
 
 class Place(NamedTuple):
@@ -89,6 +93,8 @@ CONSTANT = Form("constant", (ANY,), work="move")
 LOAD = Form("load", (ANY,), work="memory", timing="load")
 # Says that a value is in memory at a place. It emits nothing: the allocator loads the value when needed.
 RESIDES = Form("resides", (ANY,))
+# Has its input loaded by now. It emits nothing itself.
+HOLD = Form("hold", (), (ANY,))
 
 
 @dataclass(eq=False, slots=True)
@@ -132,6 +138,16 @@ class Machine:
     # Registers that can only hold spills, with the cycles it costs to start using each.
     parking: tuple[tuple[int, int], ...] = ()
     has_frame: bool = True
+    # Neighbouring words load faster together, into rising registers.
+    loads_multiple: bool = False
+    # What else it costs to lose a pointer: making room for it again, and moving it to where it was.
+    pointer_price: int = 0
+
+    def reload_cycles(self, value: Value, has_home: bool) -> int:
+        """About what it costs to evict a value and get it back."""
+        if value.constant is not None:
+            return 1
+        return (2 if has_home else 4) * value.width + self.pointer_price * (value.width > 1)
 
 
 @dataclass(frozen=True)

@@ -2,9 +2,10 @@
 
 from bisect import bisect_left, bisect_right
 from collections import defaultdict
-from collections.abc import Sequence
+from collections.abc import Container, Mapping, Sequence
+from operator import itemgetter
 
-from fieldgen.schedule.ir import ANY, LOOP, REPEAT, RESIDES, Machine, Op, Registers, Value
+from fieldgen.schedule.ir import ANY, LOOP, REPEAT, RESIDES, Machine, Op, Place, Registers, Value
 
 NEVER = 1 << 30
 
@@ -15,20 +16,46 @@ class Lookahead:
         # For a pointer: where the values that can be loaded through it are used.
         self.loads: defaultdict[Value, list[tuple[int, Value]]] = defaultdict(list)
         self.last: dict[Value, int] = {}
-        # Where a value would best be, and how long its register stays taken by it and its successors.
+        # Where a value would best be.
         self.wish: dict[Value, Registers] = {}
-        self.until: dict[Value, int] = {}
+        self.evicted: defaultdict[Value, list[int]] = defaultdict(list)
+        self._successor: dict[Value, Value] = {}
         self.loop_end: dict[int, int] = {}
         self._overwritten: dict[Value, Value] = {}
         self._claims: defaultdict[int, list[int]] = defaultdict(list)
+        self.pointers = {op.place.buffer.pointer for op in ops if op.place}
         self._find_uses(ops)
         self._find_loads(ops)
         self._find_wishes(ops, machine)
+        self.deaths: defaultdict[int, list[Value]] = defaultdict(list)
+        for value, position in self.last.items():
+            self.deaths[position].append(value)
 
     def next_use(self, value: Value, position: int) -> int:
         uses = self.uses[value]
         index = bisect_left(uses, position)
         return uses[index] if index < len(uses) else NEVER
+
+    def needed_at(
+        self,
+        value: Value,
+        position: int,
+        held: Container[Value],
+        home: Mapping[Value, Place | None],
+        loading: Value | None = None,
+    ) -> int:
+        """Its next use. A pointer is also needed for the next value that must be loaded through it."""
+        needed = self.next_use(value, position)
+        loads = self.loads.get(value, ())
+        for index in range(bisect_left(loads, position, key=itemgetter(0)), len(loads)):
+            use, loaded = loads[index]
+            if use >= needed:
+                break
+            if loaded not in held and loaded is not loading:
+                place = home.get(loaded)
+                if place is None or place.buffer.pointer is value:
+                    return use
+        return needed
 
     def uses_after(self, value: Value, position: int) -> int:
         return len(self.uses[value]) - bisect_right(self.uses[value], position)
@@ -38,6 +65,20 @@ class Lookahead:
         claims = self._claims[register]
         index = bisect_right(claims, position)
         return claims[index] if index < len(claims) else NEVER
+
+    def expect_evictions(self, evictions: Mapping[int, Sequence[Value]]) -> None:
+        for position in sorted(evictions):
+            for value in evictions[position]:
+                self.evicted[value].append(position)
+
+    def held_until(self, value: Value, position: int) -> int:
+        """How long its register stays taken, by it and by the values that overwrite it."""
+        while True:
+            if eviction := next((at for at in self.evicted.get(value, ()) if at >= position), None):
+                return eviction
+            if value not in self._successor:
+                return self.last.get(value, position)
+            value = self._successor[value]
 
     def wish_for(self, value: Value, register: int) -> None:
         """Ask for a value, and those that it overwrites, to be in one register."""
@@ -75,7 +116,7 @@ class Lookahead:
                 self.loads[pointer] += [(use, value) for use in self.uses[value]]
                 self.last[pointer] = max(self.last.get(pointer, position), self.last.get(value, position))
         for loads in self.loads.values():
-            loads.sort(key=lambda load: load[0])
+            loads.sort(key=itemgetter(0))
 
     def _find_wishes(self, ops: Sequence[Op], machine: Machine) -> None:
         for pointer in self.loads:
@@ -87,15 +128,13 @@ class Lookahead:
             if op.place and op.place.buffer.pointer and form is not RESIDES:
                 self._narrow(op.place.buffer.pointer, form.base or machine.bases)
             for index, (value, allowed) in enumerate(zip(op.ins, form.ins, strict=True)):
-                end = self.last[value]
-                if form.tied and (index == 0 or form.commutes) and end == position:
+                if form.tied and (index == 0 or form.commutes) and self.last[value] == position:
                     result = op.outs[0]
                     allowed = allowed & self.wish.get(result, ANY) or allowed
-                    end = self.until.get(result, end)
+                    self._successor[value] = result
                     self._overwritten[result] = op.ins[0]
                 elif form.syntax == LOOP:
                     allowed = allowed & self.wish.get(op.outs[index], ANY) or allowed
-                self.until.setdefault(value, end)
                 self._narrow(value, allowed)
         for claims in self._claims.values():
             claims.reverse()

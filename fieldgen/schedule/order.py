@@ -4,7 +4,7 @@ from collections import defaultdict
 from collections.abc import Iterable, Sequence
 from dataclasses import replace
 
-from fieldgen.schedule.ir import BOUNDARIES, CALL, RESIDES, Carry, Machine, Op, Value
+from fieldgen.schedule.ir import BOUNDARIES, CALL, HOLD, RESIDES, Carry, Machine, Op, Value
 
 
 def inputs(op: Op) -> tuple[Value, ...]:
@@ -17,6 +17,9 @@ def without_dead(ops: Sequence[Op]) -> list[Op]:
     needed: set[Value | Carry | None] = set()
     kept = []
     for op in reversed(ops):
+        if op.form is HOLD:
+            kept += [op] * (op.ins[0] in needed)
+            continue
         has_effect = op.writes or (op.form.device and not op.outs) or op.form.syntax in (*BOUNDARIES, CALL)
         if not has_effect and needed.isdisjoint(op.outs):
             if not (op.carry_out and op.carry_out in needed):

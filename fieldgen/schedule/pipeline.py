@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 
 from fieldgen.schedule.allocate import allocate
-from fieldgen.schedule.frame import with_parked_spills
+from fieldgen.schedule.frame import with_early_spills, with_parked_spills
 from fieldgen.schedule.ir import Machine, Op, Tuning
 from fieldgen.schedule.order import with_early_stores, with_moves, with_saved_carries, without_dead
 from fieldgen.schedule.steps import Step, without_unused
@@ -19,4 +19,4 @@ def schedule(ordered: Sequence[Op], machine: Machine, tuning: Tuning) -> list[St
     ops = with_saved_carries(ops, machine)
     steps = allocate(ops, machine, tuning, {op: position for position, op in enumerate(ordered)})
     steps = without_unused(steps, machine.store, 2 if machine.pairs else 1)
-    return with_parked_spills(steps, machine)
+    return with_parked_spills(with_early_spills(steps, machine), machine)

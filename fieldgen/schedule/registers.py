@@ -1,10 +1,8 @@
 """Where each value is, and the moves, loads and spills that change that."""
 
-from bisect import bisect_left
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
-from itertools import islice
 from typing import TypeVar
 
 from fieldgen.schedule.ir import ANY, CONSTANT, LOAD, Buffer, Machine, Place, Registers, Tuning, Value
@@ -12,6 +10,12 @@ from fieldgen.schedule.lookahead import NEVER, Lookahead
 from fieldgen.schedule.steps import Address, Step, move
 
 Choice = TypeVar("Choice")
+
+# A move against a spill, on the scale of `_spill_price`.
+MOVE_PRICE = 0.01
+# A pointer that is in memory already is dropped, not moved, if it is this many operations from its next use.
+IDLE_POINTER = 200
+MOST_LOADED_TOGETHER = 4
 
 
 class OutOfRegistersError(Exception):
@@ -23,7 +27,8 @@ class NeedsFrameError(Exception):
 
 
 class RegisterFile:
-    def __init__(self, machine: Machine, ahead: Lookahead, tuning: Tuning) -> None:
+    def __init__(self, machine: Machine, ahead: Lookahead, room: list[int], tuning: Tuning) -> None:
+        self._room = room
         self.machine = machine
         self.ahead = ahead
         self.steps: list[Step] = []
@@ -72,6 +77,11 @@ class RegisterFile:
             for part in self.span(value, self.register.pop(value)):
                 self.holder[part] = None
 
+    def release_dead(self, values: Sequence[Value]) -> None:
+        for value in values:
+            if not self.outlives(value):
+                self.release(value)
+
     def settle(self, value: Value, place: Place) -> None:
         self.home[value] = place
         self.residents[place.cell].append(value)
@@ -106,11 +116,40 @@ class RegisterFile:
         self._loading = value
         register = self.claim(owner, allowed - taken, value.width)
         self._loading = None
+        if self.machine.loads_multiple and address.base is not None and value is owner:
+            register = self._load_with_neighbours(value, register, address, allowed - taken)
+            self.locked = before
+            return register
         for index, part in enumerate(self.span(value, register)):
             source = Address(address.base, address.buffer, address.offset + index * self.machine.word_bytes)
             self.steps.append(Step(LOAD, (part,), address=source, writes=1 << part, note=self.note))
         self.locked = before
         return register
+
+    def _load_with_neighbours(self, value: Value, register: int, address: Address, allowed: Registers) -> int:
+        """Load the next words too, into rising registers, if those would be idle until the words are used."""
+        free = [r for r in self._starts(allowed - self.locked, 1) if not self.holder[r] and r != register]
+        if register == address.base:
+            free = [r for r in free if r < register]
+        run = [value]
+        while len(run) <= min(len(free), MOST_LOADED_TOGETHER - 1):
+            place = Place(address.buffer, address.offset + len(run) * self.machine.word_bytes)
+            following = next((v for v in self.residents[place.cell] if self.home.get(v) == place), None)
+            if following is None or following in self.register or not self.outlives(following):
+                break
+            wait = range(self.position, self.ahead.next_use(following, self.position))
+            has_room = all(self._room[at] > 0 for at in wait)
+            if not self.choose((has_room, not has_room)):
+                break
+            for at in wait:
+                self._room[at] -= 1
+            run.append(following)
+        registers = sorted([register, *free[: len(run) - 1]])
+        for index, (loaded, part) in enumerate(zip(run, registers, strict=True)):
+            source = Address(address.base, address.buffer, address.offset + index * self.machine.word_bytes)
+            self.steps.append(Step(LOAD, (part,), address=source, writes=1 << part, note=self.note))
+            self.occupy(loaded, part)
+        return registers[0]
 
     def address(self, place: Place, bases: Registers) -> Address:
         pointer = place.buffer.pointer
@@ -126,7 +165,13 @@ class RegisterFile:
         free = self._free(value, starts, width)
         if free:
             return self.choose(free)
-        register = self.choose(sorted(starts, key=lambda start: self._eviction_rank(start, width)))
+        free = [r for r, holder in self.holder.items() if not holder and r not in self.locked]
+
+        def price(start: int) -> float:
+            spare = sum(not start <= r < start + width and r > 1 for r in free) if width > 1 else 0
+            return self._eviction_price(start, width, spare)
+
+        register = self.choose(sorted(starts, key=price))
         self.vacate(range(register, register + width))
         return register
 
@@ -137,6 +182,10 @@ class RegisterFile:
                     self._evict(value)
 
     def spill(self, value: Value) -> None:
+        self.save(value)
+        self.release(value)
+
+    def save(self, value: Value) -> None:
         if value.constant is None and value not in self.home:
             if not self.machine.has_frame:
                 raise NeedsFrameError
@@ -146,7 +195,6 @@ class RegisterFile:
                 target = Address(None, slot, index * size)
                 self.steps.append(Step(self.machine.store, (), (part,), 0, target, 1 << part, note=self.note))
             self.settle(value, Place(slot, 0))
-        self.release(value)
 
     def has_free_register(self) -> bool:
         return any(value is None and register not in self.locked for register, value in self.holder.items())
@@ -154,7 +202,11 @@ class RegisterFile:
     def _evict(self, value: Value) -> None:
         """Move it to a free register, or to that of a value needed later, or else let it go to memory."""
         needed = self._needed_at(value)
-        if value.constant is not None or needed == NEVER:
+        if (
+            value.constant is not None
+            or needed == NEVER
+            or (value.width > 1 and value in self.home and needed > self.position + IDLE_POINTER)
+        ):
             self.spill(value)
             return
         width = value.width
@@ -163,9 +215,9 @@ class RegisterFile:
         if free := self._free(value, starts, width):
             register = self.choose(free)
         else:
-            register = min(starts, key=lambda start: self._eviction_rank(start, width), default=-1)
+            register = min(starts, key=lambda start: self._eviction_price(start, width), default=-1)
             others = [self.holder[part] for part in self.span(value, register)] if starts else [value]
-            if any(other and self._idleness(other) <= 2 * self._idleness(value) for other in others):
+            if any(other and 2 * self._spill_price(other) >= self._spill_price(value) for other in others):
                 self.spill(value)
                 return
             for other in others:
@@ -197,39 +249,34 @@ class RegisterFile:
         if len(free) < 2:
             return free
         wish = self.ahead.wish.get(value, ANY)
-        until = self.ahead.until.get(value, self.position)
+        until = self.ahead.held_until(value, self.position)
         avoid_splitting = self.machine.pairs and width == 1
         return sorted(
             free,
             key=lambda register: (
                 register not in wish,
                 self.ahead.next_claim(register, self.position) < until,
+                avoid_splitting and register & ~1 in self.machine.bases,
                 avoid_splitting and register ^ 1 in holder and not holder[register ^ 1],
                 register not in self._touched,
             ),
         )
 
-    def _eviction_rank(self, start: int, width: int) -> tuple[int, int]:
-        values = {value for part in range(start, start + width) if (value := self.holder[part])}
-        return len(values), -min(map(self._idleness, values), default=NEVER)
+    def _eviction_price(self, start: int, width: int, spare: int = 0) -> float:
+        """What emptying these registers costs, if `spare` of their values can move to free ones."""
+        values = {value: None for part in range(start, start + width) if (value := self.holder[part])}
+        prices = sorted(map(self._spill_price, values))
+        moved = min(spare, len(prices))
+        return sum(prices[: len(prices) - moved]) + moved * MOVE_PRICE + sum(prices) / 1000
 
-    def _idleness(self, value: Value) -> int:
-        """How long its register would be free, per cycle that it takes to get the value back."""
-        distance = self._needed_at(value) - self.position
-        return distance * (4 if value.constant is not None else 2 if value in self.home else 1)
+    def _spill_price(self, value: Value) -> float:
+        """The cycles that it takes to get the value back, for each operation that its register is free."""
+        return self.machine.reload_cycles(value, value in self.home) / (
+            self._needed_at(value) - self.position + 1
+        )
 
     def _needed_at(self, value: Value) -> int:
-        needed = self.ahead.next_use(value, self.horizon)
-        if loads := self.ahead.loads.get(value):
-            first = bisect_left(loads, self.horizon, key=lambda load: load[0])
-            for position, loaded in islice(loads, first, None):
-                if position >= needed:
-                    break
-                if loaded not in self.register and loaded is not self._loading:
-                    home = self.home.get(loaded)
-                    if home is None or home.buffer.pointer is value:
-                        return position
-        return needed
+        return self.ahead.needed_at(value, self.horizon, self.register, self.home, self._loading)
 
     def _pointer_width(self, address: Address) -> int:
         return address.buffer.pointer.width if address.buffer.pointer else 0

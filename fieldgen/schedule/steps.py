@@ -3,7 +3,7 @@
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
 
-from fieldgen.schedule.ir import CALL, CONSTANT, LOAD, MOVE, REPEAT, Buffer, Form, Place
+from fieldgen.schedule.ir import CONSTANT, LOAD, MOVE, REPEAT, Buffer, Form, Place
 
 
 @dataclass(eq=False, slots=True)
@@ -100,10 +100,20 @@ def without_unused(steps: Sequence[Step], store: Form, pointer_width: int) -> li
         elif step.form in (MOVE, LOAD, CONSTANT) and not step.writes & live:
             continue
         kept.append(step)
-        bases = mask(a.base + k for a in step.addresses() if a.base is not None for k in range(pointer_width))
-        live = -1 if step.form.syntax == REPEAT else live & ~step.writes | step.reads | bases
+        live = _live_before(step, live, pointer_width)
     return kept[::-1]
 
 
-def makes_calls(steps: Sequence[Step]) -> bool:
-    return any(step.form.syntax == CALL for step in steps)
+def live_after(steps: Sequence[Step], pointer_width: int) -> list[int]:
+    """For each step, a bit for each register that is read again."""
+    live = [0]
+    for step in reversed(steps[1:]):
+        live.append(_live_before(step, live[-1], pointer_width))
+    return live[::-1]
+
+
+def _live_before(step: Step, live: int, pointer_width: int) -> int:
+    if step.form.syntax == REPEAT:
+        return -1
+    bases = mask(a.base + k for a in step.addresses() if a.base is not None for k in range(pointer_width))
+    return live & ~step.writes | step.reads | bases

@@ -57,6 +57,7 @@ class Backend(ABC):
     calls: Calls
     # The register that addresses the frame.
     frame_register: int
+    frame_start = 0
 
     def __init__(self, target: Target, options: Options) -> None:
         self.target = target
@@ -78,7 +79,7 @@ class Backend(ABC):
                 continue
         else:
             steps = schedule(draft.ops, general, tuning)
-        frame_bytes = lay_out(steps, self.frame_register, self.frame_start(draft))
+        frame_bytes = lay_out(steps, self.frame_register, self.frame_start) - self.frame_start
         steps = [s for s in self.arrange(steps, draft) if not (s.form is MOVE and s.ins == s.outs)]
         moved = (1 << a.base for step in steps for a in step.addresses() if a.advance and a.base is not None)
         written = reduce(or_, (*(step.writes for step in steps), *moved))
@@ -119,9 +120,6 @@ class Backend(ABC):
             elif step.form.syntax not in (ENTRY, EXIT):
                 nest[-1] += self.print(step, draft)
         return nest[0]
-
-    def frame_start(self, draft: Draft) -> int:
-        return 0
 
     @abstractmethod
     def machines(self, role: Role) -> Sequence[Machine]:

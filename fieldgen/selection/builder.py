@@ -59,6 +59,8 @@ class Builder(WordBuilder):
     """Where words are wider than bytes, its forms include load_byte, store_byte, byte_up and byte_down."""
 
     pointer_width: ClassVar[int] = 1
+    # Whether an inner routine works in its caller's frame, from its output up, and so needs no pointer to it.
+    lends_frame: ClassVar[bool] = False
     store_form: ClassVar[Form]
     # Where the search for the best multiplier starts: the digits below which Karatsuba stops paying,
     # and whether rows or columns of products suit the CPU.
@@ -74,6 +76,7 @@ class Builder(WordBuilder):
         self.word_bytes = target.word_bytes
         self.callees: list[Compiled] = []
         self._link = link
+        self._result: Memory | None = None
         self._known: defaultdict[object, dict[Buffer, Word]] = defaultdict(dict)
         self._place_of: dict[Word, Place] = {}
 
@@ -82,7 +85,12 @@ class Builder(WordBuilder):
         elements = object()
         arguments: list[Memory | Word] = []
         values = []
-        for parameter in contract.parameters:
+        parameters = list(contract.parameters)
+        if self._result_is_in_frame(role):
+            result, *parameters = parameters
+            self._result = Memory(Buffer(result.size, is_result=True), result.size)
+            arguments.append(self._result)
+        for parameter in parameters:
             values.append(self.pointer() if parameter.is_pointer else Value(self.full))
             if parameter.is_pointer:
                 group = elements if contract.may_alias and parameter.kind == "element" else object()
@@ -99,7 +107,8 @@ class Builder(WordBuilder):
 
     def leave(self, results: Sequence[Word], role: Role) -> None:
         if role == "inner":
-            self.emit(Form(EXIT, (), (self.loop_registers,) * len(results)), *map(self._own, results))
+            op = self.emit(Form(EXIT, (), (self.loop_registers,) * len(results)), *map(self._own, results))
+            op.reads = self._places(self._result) if self._result else ()
         else:
             # An int may take more than one register.
             words = [*results, *[0] * (self.pointer_width - 1) * len(results)]
@@ -181,10 +190,17 @@ class Builder(WordBuilder):
             word = word >> 8 if isinstance(word, int) else self.compute(self.operations["byte_down"], word)
 
     def call(self, kernel: Kernel, role: Role, *arguments: Memory | Word) -> list[Word]:
-        """Returns the words that the routine leaves in registers."""
+        """Returns the words that the routine leaves in registers.
+
+        An inner routine's first argument is its output, and must be a new temporary.
+        """
         callee = self._link(kernel, role)
         self.callees.append(callee)
-        values = [self.address(a) if isinstance(a, Memory) else self._own(a) for a in arguments]
+        passed, place = arguments, None
+        if self._result_is_in_frame(role) and isinstance(result := arguments[0], Memory):
+            passed, place = arguments[1:], result.place(0)
+            result.buffer.scratch = callee.borrowed_frame - result.size
+        values = [self.address(a) if isinstance(a, Memory) else self._own(a) for a in passed]
         form = Form(
             CALL,
             tuple(map(only, callee.results)),
@@ -193,13 +209,13 @@ class Builder(WordBuilder):
             clobbers=callee.routine.clobbers,
             device=True,
         )
-        op = self.emit(form, *values, immediate=callee.routine.symbol)
+        op = self.emit(form, *values, immediate=callee.routine.symbol, place=place)
         for parameter, argument in zip(kernel.contract.parameters, arguments, strict=True):
             if isinstance(argument, Memory):
                 op.reads += self._places(argument) if parameter.access != "out" else ()
                 op.writes += self._places(argument) if parameter.access != "in" else ()
-        for place in op.writes:
-            self._known.pop(place.cell, None)
+        for written in op.writes:
+            self._known.pop(written.cell, None)
         return list(op.outs)
 
     def address(self, memory: Memory) -> Value:
@@ -252,6 +268,9 @@ class Builder(WordBuilder):
         )
         self._known.clear()
         state.words = list(results[1 : 1 + len(words)])
+
+    def _result_is_in_frame(self, role: Role) -> bool:
+        return role == "inner" and self.lends_frame
 
     def _own(self, word: Word) -> Value:
         """Constants are shared, so one that must be in a certain register gets a copy."""

@@ -30,7 +30,7 @@ class Compiled:
     routine: Routine
     arguments: tuple[int, ...]
     results: tuple[int, ...]
-    # The bytes at the bottom of its caller's frame that it uses as its own.
+    # The bytes of its caller's frame that it uses, from its output up.
     borrowed_frame: int = 0
     # Whether it leaves the caller to keep interrupts away from the multiplier.
     uses_multiplier: bool = False

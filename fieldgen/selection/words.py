@@ -79,6 +79,9 @@ class WordBuilder(ABC):
             MOVE, value, outs=[Value(value.maximum, width=value.width)], immediate=value.width
         ).outs[0]
 
+    def preload(self, words: Sequence[Word]) -> None:
+        """Advice that a carry chain is about to overwrite these words, and reads others from elsewhere."""
+
     def with_immediate(self, operation: str, constant: int) -> Form | None:
         """A form that takes this constant as its second operand, if the CPU has one."""
         return None

@@ -2,12 +2,14 @@
 
 from collections.abc import Iterable, Sequence
 from dataclasses import replace
+from functools import reduce
+from operator import or_
 
 from fieldgen.errors import InputError
 from fieldgen.listing import Instruction, Label, Line, Work
 from fieldgen.schedule.addressing import ADJUST, ADJUST_KEEPING_CARRY, with_addressing
 from fieldgen.schedule.ir import CALL, CONSTANT, EXIT, LOAD, LOOP, MOVE, REPEAT, Machine, only
-from fieldgen.schedule.steps import Address, Step
+from fieldgen.schedule.steps import Address, Step, live_after, members
 from fieldgen.selection.avr import forms
 from fieldgen.selection.avr.builder import AvrBuilder
 from fieldgen.selection.avr.calls import AvrCalls
@@ -19,12 +21,15 @@ from fieldgen.spec.options import Options
 from fieldgen.spec.target import AvrTarget
 
 REACH = 63
+SPL, SREG = 0x3D, "0x3f"
 POINTER_NAMES = {X: "X", Y: "Y", Z: "Z"}
 
 
 class AvrBackend(Backend):
     builder = AvrBuilder
     frame_register = Y
+    # Y equals SP, which points below the stack.
+    frame_start = 1
     calls: AvrCalls
 
     def __init__(self, target: AvrTarget, options: Options) -> None:
@@ -45,6 +50,7 @@ class AvrBackend(Backend):
             save_carry=forms.FORMS["borrow_mask"],
             restore_carry=forms.FORMS["halve"],
             pairs=True,
+            pointer_price=4,
         )
         if role == "inner":
             return [framed]
@@ -53,21 +59,31 @@ class AvrBackend(Backend):
             framed,
         ]
 
-    def frame_start(self, draft: Draft) -> int:
-        # SP points below the stack, and Y equals SP.
-        return max([1, *(callee.borrowed_frame for callee in draft.callees)])
-
     def arrange(self, steps: list[Step], draft: Draft) -> list[Step]:
-        boundaries = (CALL, LOOP, REPEAT, EXIT) if draft.role == "inner" else (CALL, LOOP, REPEAT)
-        if self._has_frame(steps, draft):
+        boundaries = (LOOP, REPEAT, EXIT) if draft.role == "inner" else (LOOP, REPEAT)
+        if any(address.buffer.pointer is None for step in steps for address in step.addresses()):
             for step in steps:
                 if step.form.syntax in boundaries:
                     step.reads |= 3 << Y
-        return with_addressing(steps, self)
+                elif step.form.syntax == CALL and not step.address:
+                    # Y is set from SP again after a kernel.
+                    step.writes |= 3 << Y
+        return self._with_scratch(with_addressing(steps, self, 2))
+
+    def _with_scratch(self, steps: list[Step]) -> list[Step]:
+        """Give each pointer move inside a carry chain an idle register to keep the flags in, if there is one."""
+        usable = reduce(or_, (step.writes for step in steps)) & ~(3 << Y)
+        for step, live in zip(steps, live_after(steps, 2), strict=True):
+            if step.form is ADJUST_KEEPING_CARRY:
+                step.ins = tuple(members(usable & ~live & ~(3 << step.outs[0]))[:1])
+        return steps
 
     def modes(self, step: Step, address: Address, displacement: int) -> Iterable[tuple[int, int]]:
         if step.form.syntax == ADDRESS:
             yield 2 * (displacement != 0), 0
+            return
+        if step.form.syntax == CALL:
+            yield from [(0, 0)] * (displacement == self.frame_start)
             return
         in_flash = step.form is forms.LOAD_FLASH
         if displacement == 0 or (0 < displacement <= REACH and address.base != X and not in_flash):
@@ -79,19 +95,21 @@ class AvrBackend(Backend):
                 yield 0, -1
 
     def displacements(self, step: Step, address: Address) -> Iterable[int]:
+        if step.form.syntax == CALL:
+            return (self.frame_start,)
         if step.form.syntax == ADDRESS or step.form is forms.LOAD_FLASH:
             return (0,)
         return (0, -1) if address.base == X else (0, *range(address.offset % 8 or 8, REACH + 1, 8), REACH)
 
     def adjust_cycles(self, register: int, distance: int, keep_carry: bool) -> int | None:
-        return None if register < 16 else 8 if keep_carry else 2
+        return None if register < 16 else 6 if keep_carry else 2
 
     def print(self, step: Step, draft: Draft) -> list[Line]:
         form = step.form
         if form in (ADJUST, ADJUST_KEEPING_CARRY):
             return self._adjust(step)
         if form.syntax == CALL:
-            return self._call(step, draft)
+            return self._call(step)
         if step.address:
             return self._access(step, step.address)
         names = dict(zip("de", step.outs, strict=False)) | dict(zip("ab", step.ins, strict=False))
@@ -115,7 +133,7 @@ class AvrBackend(Backend):
             return replace(
                 inner.compiled(self.calls.subroutine(body.lines), pointers), borrowed_frame=body.frame_bytes
             )
-        lines, frame = list(body.lines), body.frame_bytes - 1
+        lines, frame = list(body.lines), body.frame_bytes
         if 1 in body.clobbers:
             lines.append(self._instruction("clr r1", "call"))
         if frame:
@@ -126,11 +144,6 @@ class AvrBackend(Backend):
             [*self.calls.enter(frame, saved), *lines, *self.calls.leave(frame, saved)], pointers
         )
 
-    def _has_frame(self, steps: Sequence[Step], draft: Draft) -> bool:
-        return bool(draft.callees) or any(
-            a.buffer.pointer is None for step in steps for a in step.addresses()
-        )
-
     def _instruction(self, text: str, work: Work, timing: str = "alu", pushes: int = 0) -> Instruction:
         return Instruction(text, getattr(self.cycles, timing), 2, work, pushes)
 
@@ -138,22 +151,22 @@ class AvrBackend(Backend):
         lines = self.calls.add(step.outs[0], int(step.immediate))
         if step.form is ADJUST:
             return lines
+        scratch = step.ins[0] if step.ins else 0
+        save, restore = f"in r{scratch}, {SREG}", f"out {SREG}, r{scratch}"
+        lines = [self._instruction(save, "move"), *lines, self._instruction(restore, "move")]
+        if step.ins:
+            return lines
         return [
             self._instruction("push r0", "move", "push", 1),
-            self._instruction("in r0, 0x3f", "move"),
             *lines,
-            self._instruction("out 0x3f, r0", "move"),
             self._instruction("pop r0", "move", "pop", -1),
         ]
 
-    def _call(self, step: Step, draft: Draft) -> list[Line]:
+    def _call(self, step: Step) -> list[Line]:
         lines = self.calls.call(str(step.immediate), [])
-        if any(
-            callee.routine.symbol == step.immediate and callee.routine.role == "inner"
-            for callee in draft.callees
-        ):
+        if step.address:
             return lines
-        frame = [self._instruction(f"in r{Y + half}, {0x3D + half:#x}", "call") for half in range(2)]
+        frame = [self._instruction(f"in r{Y + half}, {SPL + half:#x}", "call") for half in range(2)]
         return [self._instruction("clr r1", "call"), *lines, *frame]
 
     def _access(self, step: Step, address: Address) -> list[Line]:

@@ -14,6 +14,7 @@ from fieldgen.selection.thumb.builder import ThumbBuilder
 from fieldgen.selection.thumb.calls import ThumbCalls
 from fieldgen.selection.thumb.forms import LR, SP
 from fieldgen.selection.thumb.literals import MARK, LiteralPools
+from fieldgen.selection.thumb.transfers import with_multiple_transfers
 from fieldgen.spec.options import Options
 from fieldgen.spec.target import ThumbTarget
 
@@ -45,15 +46,22 @@ class ThumbBackend(Backend):
             save_carry=forms.FORMS["borrow_mask"],
             restore_carry=forms.FORMS["negate"],
             parking=tuple(parking),
+            loads_multiple=True,
         )
         return [machine]
 
     def arrange(self, steps: list[Step], draft: Draft) -> list[Step]:
-        return with_addressing(steps, self)
+        return with_addressing(with_multiple_transfers(steps), self)
 
     def modes(self, step: Step, address: Address, displacement: int) -> Iterable[tuple[int, int]]:
-        if step.form.syntax == ADDRESS or 0 <= displacement <= self._reach(step, address):
+        if step.form.syntax == ADDRESS:
             yield 0, 0
+            return
+        words = len(step.outs or step.ins)
+        if 0 <= displacement <= self._reach(step, address) - 4 * (words - 1):
+            yield words * self.cycles.load, 0
+        if displacement == 0 and step.form in (LOAD, forms.STORE) and address.base != SP:
+            yield self.cycles.multiple + words, 4 * words * (address.base not in step.outs)
 
     def displacements(self, step: Step, address: Address) -> Iterable[int]:
         return (0, self._reach(step, address))
@@ -71,11 +79,13 @@ class ThumbBackend(Backend):
             return self._constant(step.outs[0], int(step.immediate))
         if form.syntax == ADDRESS and step.address:
             return self._address(step.outs[0], step.address)
+        if form in (LOAD, forms.STORE) and step.address:
+            return self._transfer(step, step.address)
         registers = dict(zip("de", step.outs, strict=False)) | dict(zip("ab", step.ins, strict=False))
         names = {name: _name(register) for name, register in registers.items()}
         if step.address:
             names["m"] = f"[{_name(step.address.base)}, #{step.address.displacement}]"
-        syntax = {MOVE: "mov {d}, {a}", LOAD: "ldr {d}, {m}"}.get(form, form.syntax)
+        syntax = "mov {d}, {a}" if form is MOVE else form.syntax
         if form in forms.WITH_TINY_IMMEDIATE.values() and names["d"] == names["a"]:
             # Assemblers disagree on how to encode the three-operand spelling.
             syntax = syntax.replace("{a}, ", "")
@@ -108,6 +118,17 @@ class ThumbBackend(Backend):
             return [self._instruction(f"ldr r{register}{MARK}{value:#010x}", "memory", "load")]
         lines: list[Line] = [self._instruction(f"movs r{register}, #{min(value, inverse)}", "move")]
         return lines + [self._instruction(f"mvns r{register}, r{register}", "move")] * (inverse < value)
+
+    def _transfer(self, step: Step, address: Address) -> list[Line]:
+        names, base = [_name(register) for register in step.outs or step.ins], _name(address.base)
+        single, multiple = ("ldr", "ldm") if step.outs else ("str", "stm")
+        if address.advance or (len(names) > 1 and address.displacement == 0 and address.base in step.outs):
+            text = f"{multiple} {base}{'!' * bool(address.advance)}, {{{', '.join(names)}}}"
+            return [Instruction(text, self.cycles.multiple + len(names), 2, "memory")]
+        texts = (
+            f"{single} {name}, [{base}, #{address.displacement + 4 * i}]" for i, name in enumerate(names)
+        )
+        return [self._instruction(text, "memory", step.form.timing) for text in texts]
 
     def _address(self, register: int, address: Address) -> list[Line]:
         if address.base == SP:

@@ -44,25 +44,58 @@ class ThumbBuilder(Builder):
         return [self._times(x[0], y[0])]
 
     def multiply(self, x: Digit, y: Digit) -> list[Word]:
-        top = maximum(x[0]) * maximum(y[0])
-        if top <= self.full:
-            return [self._times(x[0], y[0]), 0]
-        x_low, x_high = self._halves(x[0])
-        if x[0] is y[0]:
-            middles = [(self._times(x_low, x_high), 17)]
-            low, high = self._times(x_low, x_low), self._times(x_high, x_high)
+        return self._product(x[0], y[0])
+
+    def row(self, xs: Sequence[Word], y: Digit, addend: Sequence[Word], carry: Sequence[Word]) -> list[Word]:
+        if maximum(y[0]) >= HALF // 2:
+            return super().row(xs, y, addend, carry)
+        total: list[Word] = []
+        top = carry[0]
+        for x, word in zip(xs, addend, strict=True):
+            if maximum(top) < 1 << 30:
+                product = self._short_product(x, y[0], top)
+            else:
+                product = self.add_words(self._short_product(x, y[0], 0), [top], 2)
+            low, top = self.add_words(product, [word], 2)
+            total.append(low)
+        return [*total, top]
+
+    def _product(self, x: Word, y: Word) -> list[Word]:
+        top = maximum(x) * maximum(y)
+        if top <= self.full or (isinstance(x, int) and isinstance(y, int)):
+            return [self._times(x, y), top >> 32]
+        if min(maximum(x), maximum(y)) <= HALF:
+            return self._short_product(*sorted((x, y), key=maximum, reverse=True), 0)
+        x_low, x_high = self._halves(x)
+        if x is y:
+            middle = self._times(x_low, x_high)
+            squares = [self._times(x_low, x_low), self._times(x_high, x_high)]
+            low, high = self.add_words(squares, [self._left(middle, 17), self._right(middle, 15)], 2)
         else:
-            y_low, y_high = self._halves(y[0])
-            low = self._times(x_low, y_low)
-            middles = [(self._times(x_low, y_high), 16), (self._times(y_low, x_high), 16)]
+            # The low word is one MULS. What it lacks from a round 2^32 shows how the middle carries.
+            y_low, y_high = self._halves(y)
+            low = self._times(x, y)
+            first, second = self._times(x_low, y_high), self._times(y_low, x_high)
             high = self._times(x_high, y_high)
-        for middle, shift in middles:
-            low, high = self.add_words(
-                [low, high], [self._left(middle, shift), self._right(middle, 32 - shift)], 2
-            )
-        if isinstance(high, Value):
-            high.maximum = min(high.maximum, top >> 32)
-        return [low, high]
+            first = self.add(first, self._right(self.not_(low), 16))[0]
+            middle = self.add(self._right(first, 1), self._right(second, 1))[0]
+            high = self.add(high, self._right(middle, 15))[0]
+        return [low, self._at_most(high, top >> 32)]
+
+    def _short_product(self, x: Word, y: Word, addend: Word) -> list[Word]:
+        """x * y + addend, where y is a half-word and the addend fits with the low half's product."""
+        top = maximum(x) * maximum(y) + maximum(addend)
+        upper = self._times(self._right(x, 16), y)
+        low = self.add(self._times(x, y), addend)[0]
+        if top <= self.full:
+            return [low, 0]
+        high = self._right(self.add(upper, self._right(self.not_(low), 16))[0], 16)
+        return [low, self._at_most(high, top >> 32)]
+
+    def _at_most(self, word: Word, top: int) -> Word:
+        if isinstance(word, Value):
+            word.maximum = min(word.maximum, top)
+        return word
 
     def _halves(self, x: Word) -> tuple[Word, Word]:
         if maximum(x) <= HALF:

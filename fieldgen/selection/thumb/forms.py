@@ -48,4 +48,4 @@ LSLS, LSRS, ASRS = (
 )
 UXTH = _one("uxth {d}, {a}")
 MULS = replace(_tied("muls"), syntax="muls {d}, {b}, {d}", work="multiply", timing="multiply")
-STORE = Form("str {a}, {m}", (), (LOW,), "memory", "store")
+STORE = Form("store", (), (LOW,), "memory", "store")

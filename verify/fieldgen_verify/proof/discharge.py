@@ -8,7 +8,7 @@ from fieldgen_verify.proof.algebra import polynomial as poly
 from fieldgen_verify.proof.algebra.lowering import Lowering
 from fieldgen_verify.proof.bitblast import find_nonzero, multiplies_words
 from fieldgen_verify.proof.contracts import Field
-from fieldgen_verify.proof.graph import Graph, Node, Value, is_zero
+from fieldgen_verify.proof.graph import Graph, Node, is_zero
 from fieldgen_verify.proof.intervals import interval
 from fieldgen_verify.proof.obligations import Obligation
 from fieldgen_verify.proof.search.blame import blame, last_instruction
