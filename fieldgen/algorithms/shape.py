@@ -10,7 +10,8 @@ class Shape:
     karatsuba: int = 0
     method: Method = "product-scanning"
     # Operand caching: the digits that stay in registers, and whether a band goes by rows or by columns.
-    cache: int = 4
+    # For a square, also the digits of the diagonal that are added at a time.
+    cache: int = 2
     rows: bool = False
     # The words that each carry chain of a sum runs for, before the next has its turn.
     block: int = 8

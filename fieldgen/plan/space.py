@@ -76,6 +76,8 @@ class Space:
             yield replace(shape, rows=not shape.rows)
             for cache in (shape.cache * 2, shape.cache + 1, shape.cache - 1):
                 yield replace(shape, cache=max(1, cache))
+        elif shape.method != "product-scanning":
+            yield replace(shape, cache=max(1, shape.cache // 2))
         if not shape.fused:
             for block in (shape.block * 2, shape.block // 2):
                 yield replace(shape, block=max(1, block))

@@ -4,7 +4,7 @@ from abc import ABC, abstractmethod
 from collections.abc import Mapping, Sequence
 from typing import ClassVar
 
-from fieldgen.schedule.ir import MOVE, Carry, Form, Op, Place, Value
+from fieldgen.schedule.ir import HOLD, MOVE, Carry, Form, Op, Place, Value
 from fieldgen.selection.kernel import Word
 from fieldgen.spec.target import Target
 
@@ -35,6 +35,7 @@ class WordBuilder(ABC):
     has_barrel_shifter: ClassVar[bool] = False
     # The words that a carry chain should run for, when several take turns.
     chain_block: ClassVar[int]
+    longest_preload: ClassVar[int] = 0
 
     def __init__(self, target: Target) -> None:
         self.digit = digit_words(target)
@@ -81,6 +82,9 @@ class WordBuilder(ABC):
 
     def preload(self, words: Sequence[Word]) -> None:
         """Advice that a carry chain is about to overwrite these words, and reads others from elsewhere."""
+        for word in words[: self.longest_preload]:
+            if not isinstance(word, int):
+                self.emit(HOLD, word)
 
     def with_immediate(self, operation: str, constant: int) -> Form | None:
         """A form that takes this constant as its second operand, if the CPU has one."""

@@ -71,7 +71,7 @@ class AvrBackend(Backend):
         return self._with_scratch(with_addressing(steps, self, 2))
 
     def _with_scratch(self, steps: list[Step]) -> list[Step]:
-        """Give each pointer move inside a carry chain an idle register to keep the flags in, if there is one."""
+        """Give each pointer move inside a carry chain an idle register to keep the flags in."""
         usable = reduce(or_, (step.writes for step in steps)) & ~(3 << Y)
         for step, live in zip(steps, live_after(steps, 2), strict=True):
             if step.form is ADJUST_KEEPING_CARRY:

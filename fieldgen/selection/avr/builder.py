@@ -2,14 +2,13 @@
 
 from collections.abc import Sequence
 
-from fieldgen.schedule.ir import HOLD, Carry, Form, Place, Value
+from fieldgen.schedule.ir import Carry, Form, Place, Value
 from fieldgen.selection.avr import forms
 from fieldgen.selection.builder import Builder
 from fieldgen.selection.kernel import Word
 from fieldgen.selection.words import Digit, maximum, padded
 
 LONGEST_PIECE = 4
-LONGEST_PRELOAD = 16
 
 
 class AvrBuilder(Builder):
@@ -19,6 +18,8 @@ class AvrBuilder(Builder):
     leaf_digits = 8
     prefers_rows = True
     chain_block = 8
+    # Moving a pointer overwrites the carry, so a chain should read from only one place.
+    longest_preload = 16
     pointer_width = 2
     lends_frame = True
     pointer_registers = forms.UPPER
@@ -26,12 +27,6 @@ class AvrBuilder(Builder):
     def with_immediate(self, operation: str, constant: int) -> Form | None:
         # Zero is in a register anyway, and that form leaves the other operand free to be anywhere.
         return forms.WITH_IMMEDIATE.get(operation) if constant else None
-
-    def preload(self, words: Sequence[Word]) -> None:
-        """Moving a pointer overwrites the carry, so a chain should read from only one place."""
-        for word in words[:LONGEST_PRELOAD]:
-            if not isinstance(word, int):
-                self.emit(HOLD, word)
 
     def load_word(self, place: Place) -> Word:
         if place.buffer.in_flash:

@@ -65,7 +65,7 @@ class ThumbBuilder(Builder):
         if top <= self.full or (isinstance(x, int) and isinstance(y, int)):
             return [self._times(x, y), top >> 32]
         if min(maximum(x), maximum(y)) <= HALF:
-            return self._short_product(*sorted((x, y), key=maximum, reverse=True), 0)
+            return self._short_product(x, y, 0) if maximum(y) <= HALF else self._short_product(y, x, 0)
         x_low, x_high = self._halves(x)
         if x is y:
             middle = self._times(x_low, x_high)
