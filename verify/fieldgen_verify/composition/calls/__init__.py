@@ -1,0 +1,1 @@
+"""From machine code to the data flow between its kernel calls."""

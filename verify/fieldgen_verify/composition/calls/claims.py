@@ -1,0 +1,94 @@
+"""What a proved kernel's claims say about the values of one call."""
+
+import ast
+from collections.abc import Mapping
+from functools import cache
+
+from sympy import ZZ
+from sympy.polys.rings import PolyRing
+
+from fieldgen_verify.composition.calls.flow import Element, Flow, Lookup, Product
+from fieldgen_verify.proof.contracts import RETURN, Claim, Contract, Field
+from fieldgen_verify.proof.expressions import ClaimError, Integers, Polynomials, parse
+from fieldgen_verify.proof.graph import MEANINGS, Graph, Node, Value, cone
+from fieldgen_verify.proof.intervals import interval
+
+# An element, an integer, or a table of elements.
+Operand = Element | Value | Product
+
+_parsed = cache(parse)
+
+
+class Call:
+    """The claims of one call. What they do not say in a usable form is None."""
+
+    def __init__(self, flow: Flow, field: Field, contract: Contract, operands: Mapping[str, Operand]) -> None:
+        self._flow = flow
+        self._field = field
+        self._operands = operands
+        self._elements = {each.name for each in contract.parameters if each.kind == "element"}
+        self._terms = {name: value for name, value in operands.items() if isinstance(value, int | Node)}
+
+    def result(self, claim: Claim) -> Element | Value | None:
+        try:
+            return self._in_field(claim) if claim.domain == "field" else self._exact(claim)
+        except ClaimError:
+            return None
+
+    def _in_field(self, claim: Claim) -> Element | Value:
+        flow = self._flow
+        match _parsed(claim.expression):
+            case ast.Compare(left=left, ops=[ast.Eq()], comparators=[right]):
+                test = flow.graph.input(1)
+                flow.tests[test] = self._formula(f"({ast.unparse(left)}) - ({ast.unparse(right)})")
+                return test
+        if claim.output in self._elements:
+            return self._formula(claim.expression)
+        residue = flow.graph.below(flow.prime)
+        flow.residues[residue] = self._formula(claim.expression)
+        return residue
+
+    def _formula(self, expression: str) -> Element:
+        named = {name: self._flow.integer(term) for name, term in self._terms.items()}
+        named |= {name: value for name, value in self._operands.items() if isinstance(value, Element)}
+        return self._flow.formula(
+            (tuple(named[name] for name in names), coefficient)
+            for names, coefficient in _expanded(expression, tuple(named))
+        )
+
+    def _exact(self, claim: Claim) -> Element | Value:
+        tree = _parsed(claim.expression)
+        reader = Integers(self._flow.graph, {**self._terms, "p": self._flow.prime})
+        if lookup := self._lookup(tree, reader):
+            return lookup
+        term = reader.value(tree)
+        return term & self._flow.minus_one if claim.output == RETURN else term
+
+    def _lookup(self, tree: ast.expr, reader: Integers) -> Element | None:
+        """A claim that is written as `(table >> width*position) % (1 << width)`, for an element's width."""
+        width = 8 * self._field.element_bytes
+        match tree, list(self._terms.values()):
+            case ast.BinOp(
+                ast.BinOp(ast.Name(table), ast.RShift(), ast.BinOp(step, ast.Mult(), where)), ast.Mod(), size
+            ), [word] if (reader.value(step), reader.value(size)) == (width, 1 << width):
+                entries, position = self._operands.get(table), reader.value(where)
+                low, high = interval(position)
+                if isinstance(entries, tuple) and low >= 0 and high < len(entries):
+                    return self._flow.add(Lookup(entries, position, word))
+        return None
+
+
+@cache
+def _expanded(expression: str, names: tuple[str, ...]) -> list[tuple[tuple[str, ...], int]]:
+    """A polynomial's terms: the names in each product, and its coefficient."""
+    graph, ring = Graph(), PolyRing([f"v{index}" for index in range(len(names) + 1)], ZZ)
+    inputs = {name: graph.input(1) for name in names}
+    result = Polynomials(graph, {**inputs, "p": 0}).value(parse(expression))
+    values: dict[Value, object] = dict(zip(inputs.values(), ring.gens, strict=False))
+    for node in cone([result]):
+        if node not in values:
+            values[node] = MEANINGS[node.operator](*(values.get(each, each) for each in node.operands))
+    return [
+        (tuple(name for name, power in zip(names, powers, strict=False) for _ in range(power)), int(weight))
+        for powers, weight in ring(values.get(result, result)).terms()
+    ]

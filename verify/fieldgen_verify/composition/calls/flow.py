@@ -1,0 +1,174 @@
+"""The data flow of one whole run. Field elements are nodes here, and integers are terms of a `Graph`."""
+
+from collections import Counter, defaultdict
+from collections.abc import Iterable
+from dataclasses import dataclass
+from functools import cached_property
+from typing import TypeVar
+
+from fieldgen_verify.composition.calls.bits import ONE, ZERO, Bits, Function, Vector, variable
+from fieldgen_verify.composition.gap import require
+from fieldgen_verify.proof.contracts import Field
+from fieldgen_verify.proof.graph import Graph, Node, Value, cone
+
+
+class Element:
+    """A value mod p: as it stands, an argument. `index` is its place in the run, and `address` its call."""
+
+    index: int
+    address: int | None
+
+    @property
+    def operands(self) -> tuple["Element", ...]:
+        return ()
+
+
+Product = tuple[Element, ...]
+Kind = TypeVar("Kind", bound=Element)
+
+
+@dataclass(eq=False)
+class Integer(Element):
+    """An integer or a bit, taken mod p."""
+
+    term: Value
+
+
+@dataclass(eq=False)
+class Formula(Element):
+    """A sum of products, each with its coefficient."""
+
+    terms: dict[Product, int]
+
+    @property
+    def operands(self) -> Product:
+        return tuple(factor for product in self.terms for factor in product)
+
+
+@dataclass(eq=False)
+class Lookup(Element):
+    """The entry at `position`, which the kernel worked out from `word`."""
+
+    entries: Product
+    position: Value
+    word: Value
+
+    @property
+    def operands(self) -> Product:
+        return self.entries
+
+
+@dataclass(eq=False)
+class CheckedInverse(Element):
+    """Some value if its product with `operand` is 1, and otherwise 0: so the inverse, or 0."""
+
+    operand: Element
+
+    @property
+    def operands(self) -> Product:
+        return (self.operand,)
+
+
+def constant_of(element: Element) -> int | None:
+    return element.terms.get((), 0) if isinstance(element, Formula) and not element.operands else None
+
+
+class Flow:
+    """A term for each of `tests` is 1 if its element is zero, and for each of `residues` is its least value.
+
+    `inputs` and `outputs` are in the order of the arguments, with one item for each coordinate of a point.
+    """
+
+    def __init__(self, field: Field, graph: Graph) -> None:
+        self.prime = field.prime
+        # As a returned C int.
+        self.minus_one = (1 << field.int_bits) - 1
+        self.graph = graph
+        self.bits = Bits()
+        self.elements: list[Element] = []
+        self.tests: dict[Node, Element] = {}
+        self.residues: dict[Node, Element] = {}
+        self.inputs: list[Element | Node] = []
+        self.outputs: list[Element] = []
+        self.returned: Value = 0
+        # The call that is being recorded.
+        self.address: int | None = None
+
+    @property
+    def integer_inputs(self) -> list[Node]:
+        return [each for each in self.inputs if isinstance(each, Node)]
+
+    def add(self, element: Kind) -> Kind:
+        element.index, element.address = len(self.elements), self.address
+        self.elements.append(element)
+        return element
+
+    def constant(self, value: int) -> Element:
+        return self.formula([((), value)])
+
+    def integer(self, term: Value) -> Element:
+        return self.constant(term) if isinstance(term, int) else self.add(Integer(term))
+
+    def formula(self, terms: Iterable[tuple[Product, int]]) -> Element:
+        """Constants are folded, and a copy is its source."""
+        collected = self.collect(terms)
+        match list(collected.items()):
+            case [((source,), 1)]:
+                return source
+            case [((Element() as one, Element() as other), 1)]:
+                if inverted := self._inverted(one, other) or self._inverted(other, one):
+                    return self.add(CheckedInverse(inverted))
+        return self.add(Formula(collected))
+
+    def collect(self, terms: Iterable[tuple[Product, int]]) -> dict[Product, int]:
+        sums: Counter[Product] = Counter()
+        for product, coefficient in terms:
+            unknowns = []
+            for factor in product:
+                if (value := constant_of(factor)) is None:
+                    unknowns.append(factor)
+                else:
+                    coefficient *= value
+            sums[tuple(sorted(unknowns, key=lambda factor: factor.index))] += coefficient
+        return {product: total % self.prime for product, total in sums.items() if total % self.prime}
+
+    def _inverted(self, bit: Element, candidate: Element) -> Element | None:
+        """z, if the bit tells whether `candidate * z - 1` is zero."""
+        tested = self.tests.get(test) if (test := self.test_of(bit)) is not None else None
+        if not isinstance(tested, Formula) or len(tested.operands) != 1:
+            return None
+        (product,) = tested.operands
+        if tested.terms != {(product,): 1, (): self.prime - 1} or not isinstance(product, Formula):
+            return None
+        match list(product.terms.items()):
+            case [((one, other), 1)] if candidate in (one, other):
+                return other if one is candidate else one
+        return None
+
+    def test_of(self, element: Element) -> Node | None:
+        """The test whose answer this element is."""
+        if isinstance(element, Integer):
+            for node in cone([element.term]):
+                if node in self.tests and self.bits[element.term] == (variable(node, 0), ZERO):
+                    return node
+        return None
+
+    def deciding_test(self) -> Node:
+        """The one test that the returned value depends on."""
+        tests = [node for node in cone([self.returned]) if node in self.tests]
+        require(len(tests) == 1, "the returned value is the answer to one test for zero")
+        return tests[0]
+
+    @cached_property
+    def integers(self) -> dict[Vector, list[Integer]]:
+        """The integers that entered a formula, by their bits, in the order of their first use."""
+        found = defaultdict(list)
+        for element in self.elements:
+            if isinstance(element, Integer):
+                found[self.bits[element.term]].append(element)
+        return dict(found)
+
+    def holders(self, function: Function) -> tuple[list[Integer], list[Integer]]:
+        """The elements that are this bit, and those that are its opposite."""
+        same, opposite = (self.integers.get((each, ZERO), []) for each in (function, function ^ ONE))
+        return same, opposite

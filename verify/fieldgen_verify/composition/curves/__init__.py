@@ -1,0 +1,1 @@
+"""The argument for each method of scalar multiplication."""
