@@ -37,7 +37,7 @@ class _Allocator:
         self.machine = machine
         self.ahead = Lookahead(ops, machine)
         plan = plan_pressure(ops, machine, self.ahead)
-        self.evictions = plan.evictions if machine.has_frame else {}
+        self.evictions = plan.evictions if machine.has_frame and machine.plans_evictions else {}
         self.ahead.expect_evictions(self.evictions)
         self.file = RegisterFile(machine, self.ahead, plan.room, tuning)
         self.ops = ops

@@ -138,6 +138,8 @@ class Machine:
     # Registers that can only hold spills, with the cycles it costs to start using each.
     parking: tuple[tuple[int, int], ...] = ()
     has_frame: bool = True
+    # Pointless where any register will do, and operands need none.
+    plans_evictions: bool = True
     # Neighbouring words load faster together, into rising registers.
     loads_multiple: bool = False
     # What else it costs to lose a pointer: making room for it again, and moving it to where it was.

@@ -41,6 +41,7 @@ class Msp430Backend(Backend):
             bases=ANY,
             constant_registers=ANY,
             store=forms.STORE,
+            plans_evictions=False,
             save_carry=forms.FORMS["borrow_mask"],
             # XOR sets the carry if its result is not zero.
             restore_carry=forms.FORMS["not"],
