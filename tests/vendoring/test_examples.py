@@ -86,7 +86,7 @@ def test_a_target_file_adds_a_device():
 
 def test_a_slow_multiplier_is_spared_products():
     options = fieldgen.Options(functions=("mul",))
-    slow = fieldgen.generate("2^127 - 1", ROOT / "examples/targets/cortex-m0-small-multiplier.toml", options)
-    fast = fieldgen.generate("2^127 - 1", "cortex-m0", options, verify=False)
+    slow = fieldgen.generate("2^159 - 91", ROOT / "examples/targets/cortex-m0-small-multiplier.toml", options)
+    fast = fieldgen.generate("2^159 - 91", "cortex-m0", options, verify=False)
     assert slow.manifest["functions"]["mul"]["cycles"] > fast.manifest["functions"]["mul"]["cycles"]
     assert slow.assembly.count(" muls ") < fast.assembly.count(" muls ")

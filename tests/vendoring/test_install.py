@@ -36,7 +36,7 @@ def test_the_main_job_runs_from_a_wheel_and_from_a_git_url(repository, tmp_path)
 
     for source, flags in [(wheel, []), (f"git+{repository.as_uri()}", ["--functions", "mul"])]:
         shell(scripts / "pip", "install", "--no-compile", source, cwd=tmp_path)
-        generate = ["fieldgen", "generate", "curve25519", "-t", "atmega2560", "-o", "out", *flags]
+        generate = ["fieldgen", "generate", "curve25519", "-t", "msp430fr5969", "-o", "out", *flags]
         assert "proved" in shell(*generate, cwd=tmp_path, env=no_compiler)
         assert shell("fieldgen", "run", "out", "mul", "3", "5", cwd=tmp_path, env=no_compiler).startswith(
             "0xf\n"

@@ -50,7 +50,6 @@ def build_with_gnu(folder, source, device, defines):
         ("mote159", "msp430f1611", {"selftest": True}),
         ("mote159", "cortex-m0plus", {"selftest": True}),
         ("poly1305", "msp430f5529", {"large_model": True}),
-        pytest.param("p256", "atmega328p", {}, marks=SLOW),
         pytest.param("p256", "msp430fr5969", {}, marks=SLOW),
         pytest.param("curve25519", "msp430f2618", {}, marks=SLOW),
         pytest.param("p256", "cortex-m0", {}, marks=SLOW),
