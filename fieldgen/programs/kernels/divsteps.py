@@ -138,6 +138,8 @@ class Divsteps:
                 terms = [Term(x.words), *scaled_terms(b, Number(quotient, b.full), p)]
                 multiple = total(b, terms, x.maximum + b.full * p, block=b.chain_block)
                 x = Number(list(multiple.words)[1:], multiple.maximum >> b.bits)
+            if not self._divisions:
+                x = tools.reduction.tighten(b, x)
             b.note("take half the range off again")
             offset = -half_range * divisor_inverse % p
             terms = [Term(x.words), Term(limbs(offset, b.bits))]
