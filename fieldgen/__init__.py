@@ -13,11 +13,13 @@ from fieldgen.errors import CheckError, InputError
 __version__ = "0.1.0"
 __all__ = [
     "CheckError",
+    "Exploration",
     "InputError",
     "Options",
     "Output",
     "Spec",
     "Target",
+    "explore",
     "generate",
     "load_spec",
     "load_target",
@@ -26,8 +28,9 @@ __all__ = [
 ]
 
 if TYPE_CHECKING:
-    from fieldgen.api import generate, run, verify
+    from fieldgen.api import explore, generate, run, verify
     from fieldgen.output.render import Output
+    from fieldgen.search.results import Exploration
     from fieldgen.spec.options import Options
     from fieldgen.spec.spec import Spec, load_spec
     from fieldgen.spec.target import Target, load_target

@@ -14,6 +14,7 @@ from fieldgen.output.manifest import FIGURES, ROUTINE_GROUPS, failures
 from fieldgen.output.render import Output, render
 from fieldgen.plan.build import build_module
 from fieldgen.plan.schedules import load_schedule
+from fieldgen.search.results import Exploration
 from fieldgen.spec.files import Document, quoted, suggestion
 from fieldgen.spec.numbers import parse_bytes, parse_number
 from fieldgen.spec.options import Options
@@ -21,7 +22,19 @@ from fieldgen.spec.request import BYTE_STRING_FUNCTIONS, FUNCTIONS, Request
 from fieldgen.spec.spec import Spec, load_spec
 from fieldgen.spec.target import Target, load_target
 
-__all__ = ["Options", "Output", "Spec", "Target", "generate", "load_spec", "load_target", "run", "verify"]
+__all__ = [
+    "Exploration",
+    "Options",
+    "Output",
+    "Spec",
+    "Target",
+    "explore",
+    "generate",
+    "load_spec",
+    "load_target",
+    "run",
+    "verify",
+]
 
 Progress = Callable[[str], None]
 PathLike = str | os.PathLike[str]
@@ -93,6 +106,30 @@ def _argument(function: str, value: int | bytes | str) -> int | bytes | str:
     if not isinstance(value, str) or function not in FUNCTIONS or "=" in value:
         return value
     return parse_bytes(value) if function in BYTE_STRING_FUNCTIONS else parse_number(value)
+
+
+def explore(
+    spec: Spec | PathLike | int,
+    target: Target | PathLike,
+    folder: PathLike,
+    options: Options | None = None,
+    *,
+    function: str = "mul",
+    steps: int | None = None,
+    seed: int = 0,
+    jobs: int | None = None,
+    cluster: str | None = None,
+    progress: Progress = _silent,
+) -> Exploration:
+    """Write report.html and a schedule file for each candidate. The options bind every candidate.
+
+    After an interrupt it returns the best so far, marked as not complete.
+    """
+    # Only now, since it loads matplotlib.
+    from fieldgen.search import explorer
+
+    problem = explorer.checked_problem(_request(spec, target, options), function)
+    return explorer.explore(problem, Path(folder), steps, seed, jobs, cluster, progress)
 
 
 def _request(spec: Spec | PathLike | int, target: Target | PathLike, options: Options | None) -> Request:

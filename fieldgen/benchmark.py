@@ -1,17 +1,14 @@
 """Our exact costs beside the best known ones."""
 
-import tomllib
 from collections.abc import Callable, Sequence
-from functools import cache
-from importlib import resources
-from typing import Literal
 
 from joblib import Parallel, delayed
 
 from fieldgen.api import generate
 from fieldgen.errors import InputError
 from fieldgen.output.manifest import FIGURES
-from fieldgen.spec.files import Document, TomlTable, built_ins
+from fieldgen.spec.baselines import baselines, baselines_for
+from fieldgen.spec.files import Document, built_ins
 from fieldgen.spec.numbers import format_number
 from fieldgen.spec.options import Options
 from fieldgen.spec.spec import Spec, load_spec
@@ -21,25 +18,6 @@ FUNCTIONS = ("mul", "sqr", "inv", "scalarmult", "scalarmult_base")
 # Wieser compares one curve for each shape of prime. By default we do so on one chip of each family.
 COMPARED_CURVES = ("curve25519", "p256", "brainpoolp256r1")
 COMPARED_TARGETS = ("atmega2560", "msp430f5529", "cortex-m0plus")
-
-
-class Baseline(TomlTable):
-    spec: str
-    targets: tuple[str, ...]
-    source: str
-    kind: Literal["measured", "published"]
-    constant_time: bool = True
-    # Whether its field figures leave out the cost of the C calling convention.
-    private_convention: bool = False
-    cycles: dict[str, int]
-    code_bytes: int | None = None
-    stack_bytes: int | None = None
-
-
-@cache
-def baselines() -> tuple[Baseline, ...]:
-    text = resources.files("fieldgen_specs").joinpath("baselines.toml").read_text(encoding="utf-8")
-    return tuple(Baseline(**entry) for entry in tomllib.loads(text)["baseline"])
 
 
 def benchmark_pairs(specs: Sequence[Spec], targets: Sequence[Target]) -> list[tuple[Spec, Target]]:
@@ -84,7 +62,6 @@ def _measure(spec: Spec, target: Target, options: Options) -> Document:
                 name: round(ours[name]["cycles"] / cycles, 4) for name, cycles in baseline.cycles.items()
             }
         }
-        for baseline in baselines()
-        if load_spec(baseline.spec) == spec and target in map(load_target, baseline.targets)
+        for baseline in baselines_for(spec, target)
     ]
     return result | {"functions": ours, "baselines": peers}

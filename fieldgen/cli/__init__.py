@@ -8,7 +8,7 @@ from typing import Annotated
 import typer
 
 from fieldgen import __version__
-from fieldgen.cli import bench, catalog, check, generate
+from fieldgen.cli import bench, catalog, check, explore, generate
 from fieldgen.errors import CheckError, InputError
 
 app = typer.Typer(
@@ -22,6 +22,7 @@ app.command()(generate.generate)
 app.command()(check.verify)
 # Values may be negative, and must not be taken for options.
 app.command(context_settings={"ignore_unknown_options": True})(check.run)
+app.command()(explore.explore)
 app.command()(bench.bench)
 app.command()(catalog.info)
 app.command("list")(catalog.list_built_ins)

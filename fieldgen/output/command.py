@@ -12,8 +12,13 @@ from fieldgen.spec.target import load_target
 
 def regenerating_command(request: Request, schedule: str | None = None) -> str:
     """A user's own spec or target is read back from the manifest, which holds both in full."""
+    return f"{generating_command(request, f'{request.prefix}.json', schedule)} -o ."
+
+
+def generating_command(request: Request, inputs: str, schedule: str | None) -> str:
+    """`inputs` names a JSON file with the spec and the target, for when they are not built in."""
     spec, target = request.spec, request.target
-    spec_word = target_word = f"{request.prefix}.json"
+    spec_word = target_word = inputs
     if spec.name is None:
         spec_word = f'"{format_number(spec.prime)}"'
     elif find_built_in(spec.name, built_in_specs()) and load_spec(spec.name) == spec:
@@ -22,7 +27,7 @@ def regenerating_command(request: Request, schedule: str | None = None) -> str:
         target_word = target.name
     flags = option_flags(request.options, Options(prefix=spec.default_prefix))
     flags += [f"--schedule {schedule}"] if schedule else []
-    return " ".join(["fieldgen generate", spec_word, "-t", target_word, *flags, "-o ."])
+    return " ".join(["fieldgen generate", spec_word, "-t", target_word, *flags])
 
 
 def option_flags(options: Options, defaults: Options) -> list[str]:

@@ -27,6 +27,7 @@ THRIFTS = {"speed": (0.04, 0.3, 0.6, 4.0), "size": (0.6, 4.0)}
 @dataclass(frozen=True)
 class Build:
     module: Module
+    # With the tunings that were used.
     decisions: Decisions
     library: Library
 
@@ -82,9 +83,8 @@ class ModuleBuilder:
                 public.append(library.publish(name, library.listing.linked(public)))
         reduction, choices = library.field.reduction, asdict(decisions.choices) | methods
         listing = library.listing.only(public)
-        return Build(
-            Module(listing, reduction.length, reduction.factor, reduction.bound, choices), decisions, library
-        )
+        module = Module(listing, reduction.length, reduction.factor, reduction.bound, choices)
+        return Build(module, Decisions(decisions.choices, library.tunings), library)
 
     def _attempts(self, progress: Callable[[str], None]) -> Iterator[tuple[Decisions, int]]:
         thrifts = THRIFTS[self.request.options.optimize]

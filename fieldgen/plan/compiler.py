@@ -18,26 +18,24 @@ class Compiler:
         self.backend = backend
         self._known: OrderedDict[Hashable, Compiled] = OrderedDict()
 
-    def compile(self, draft: Draft, tuning: Tuning, tentative: bool = False) -> Compiled:
-        """A tentative tuning was found for another prime, and is used only if it helps this one."""
-        content = _content(draft)
-        if not tentative or tuning == Tuning():
-            return self._compiled(draft, content, tuning)
-        plain = self._compiled(draft, content, Tuning())
-        try:
-            tuned = self._compiled(draft, content, tuning)
-        except OutOfRegistersError:
-            return plain
-        return min(plain, tuned, key=own_cost)
-
-    def _compiled(self, draft: Draft, content: Hashable, tuning: Tuning) -> Compiled:
-        key = (content, tuning)
+    def compile(
+        self,
+        draft: Draft,
+        tuning: Tuning,
+    ) -> Compiled:
+        key = (_content(draft), tuning)
         if key not in self._known:
             self._known[key] = self.backend.compile(draft, tuning)
             if len(self._known) > MOST_REMEMBERED:
                 self._known.popitem(last=False)
         self._known.move_to_end(key)
         return self._known[key]
+
+    def helps(self, draft: Draft, tuning: Tuning) -> bool:
+        try:
+            return own_cost(self.compile(draft, tuning)) < own_cost(self.compile(draft, Tuning()))
+        except OutOfRegistersError:
+            return False
 
 
 def own_cost(compiled: Compiled) -> tuple[int, int]:

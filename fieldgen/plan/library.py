@@ -20,6 +20,7 @@ class Library:
         self.field = decisions.choices.field(prime, self.target)
         self.listing = Listing()
         self.drafts: dict[str, Draft] = {}
+        self.tunings: dict[str, Tuning] = {}
         self.public_kernels = self.field.public_kernels()
         self._compiler = compiler
         self._decisions = decisions
@@ -51,6 +52,9 @@ class Library:
         if symbol not in self._compiled:
             draft = self.drafts[symbol] = self.backend.draft(symbol, role, kernel, self._link)
             tuning = self._decisions.tunings.get(name, Tuning())
-            self._compiled[symbol] = self._compiler.compile(draft, tuning, self._decisions.tentative)
+            if self._decisions.tentative and tuning != Tuning() and not self._compiler.helps(draft, tuning):
+                tuning = Tuning()
+            self.tunings[name] = tuning
+            self._compiled[symbol] = self._compiler.compile(draft, tuning)
             self.listing.routines[symbol] = self._compiled[symbol].routine
         return self._compiled[symbol]

@@ -41,7 +41,7 @@ class Space:
 
     def starts(self) -> Iterator[Choices]:
         """Each reduction that is worth trying, with a multiplier that is likely to be good."""
-        shape = self._first_shape()
+        shape = self.first_shape()
         folds = self.reductions["pseudo-mersenne"].applies
         for kind, assessment in self.reductions.items():
             # Barrett's is never the cheapest, and Montgomery's is not while a short c can be folded.
@@ -49,7 +49,7 @@ class Space:
             if kind == self.options.reduction or not (self.options.reduction or outclassed):
                 for variant in assessment.variants:
                     choices = Choices(kind, variant, shape, shape)
-                    fused = self._fused(shape)
+                    fused = self.fused_shape(shape)
                     for start in (choices, replace(choices, mul=fused, sqr=fused)):
                         if self.allows(start, start.mul):
                             yield start
@@ -57,7 +57,7 @@ class Space:
     def neighbours(self, shape: Shape) -> Iterator[Shape]:
         """Shapes that differ in one respect, the most promising first."""
         plain = replace(shape, fused=False)
-        yield self._fused(shape) if not shape.fused else self._first_shape()
+        yield self.fused_shape(shape) if not shape.fused else self.first_shape()
         for depth in (shape.karatsuba + 1, shape.karatsuba - 1):
             yield replace(plain, karatsuba=depth, shared=tuple(d for d in shape.shared if d <= depth))
         for depth in (*range(1, shape.karatsuba + 1), 0):
@@ -115,11 +115,15 @@ class Space:
             return False
         if choices.variant == "columns" and not self._unrolls(self._dense_digits() * self._digits(0)):
             return False
-        inlined = shape.karatsuba - max(shape.shared, default=0)
-        forced = options.karatsuba is not None and shape == self._first_shape()
-        return forced or self._unrolls(3**inlined * self._digits(shape.karatsuba) ** 2)
+        return self.is_compact(shape) or (options.karatsuba is not None and shape == self.first_shape())
 
-    def _first_shape(self) -> Shape:
+    def is_compact(self, shape: Shape) -> bool:
+        if not 0 <= shape.karatsuba < len(self.sizes):
+            return False
+        inlined = shape.karatsuba - max(shape.shared, default=0)
+        return self._unrolls(3**inlined * self._digits(shape.karatsuba) ** 2)
+
+    def first_shape(self) -> Shape:
         depth = self.options.karatsuba
         if depth is None:
             depth = sum(
@@ -136,7 +140,7 @@ class Space:
             ),
         )
 
-    def _fused(self, shape: Shape) -> Shape:
+    def fused_shape(self, shape: Shape) -> Shape:
         return Shape(block=shape.block, fused=True)
 
     def _digits(self, depth: int) -> int:

@@ -70,6 +70,9 @@ class Backend(ABC):
         return Draft(symbol, role, kernel.contract, default_order(b.ops, self.machines(role)[0]), b.callees)
 
     def compile(self, draft: Draft, tuning: Tuning) -> Compiled:
+        return self.enclose(self.body(draft, tuning))
+
+    def body(self, draft: Draft, tuning: Tuning) -> Body:
         *frameless, general = self.machines(draft.role)
         for machine in frameless:
             try:
@@ -83,9 +86,7 @@ class Backend(ABC):
         steps = [s for s in self.arrange(steps, draft) if not (s.form is MOVE and s.ins == s.outs)]
         moved = (1 << a.base for step in steps for a in step.addresses() if a.advance and a.base is not None)
         written = reduce(or_, (*(step.writes for step in steps), *moved))
-        return self.enclose(
-            Body(draft, steps, self._lines(steps, draft), frame_bytes, frozenset(members(written)))
-        )
+        return Body(draft, steps, self._lines(steps, draft), frame_bytes, frozenset(members(written)))
 
     def wrapper(self, symbol: str, kernel: Routine) -> Routine:
         """The public function around a kernel."""

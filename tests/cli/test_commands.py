@@ -8,7 +8,8 @@ import pytest
 from support.outputs import generated
 
 import fieldgen
-from fieldgen.benchmark import baselines, benchmark_pairs
+from fieldgen.benchmark import benchmark_pairs
+from fieldgen.spec.baselines import baselines
 
 P = 2**61 - 1
 

@@ -1,0 +1,1 @@
+"""Explore the structural choices, and improve the schedules under them by local search."""

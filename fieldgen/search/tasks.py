@@ -1,0 +1,112 @@
+"""The units of work of an exploration. Each depends on its arguments alone, so it can run anywhere."""
+
+from collections import Counter
+from dataclasses import dataclass, replace
+from functools import cache, lru_cache
+from random import Random
+
+from fieldgen.errors import InputError
+from fieldgen.listing import Instruction, Listing, flatten
+from fieldgen.plan.build import Build, ModuleBuilder
+from fieldgen.plan.schedules import Schedule
+from fieldgen.search.climb import Climber
+from fieldgen.spec.files import TomlTable
+from fieldgen.spec.request import Request
+
+# A routine is tuned if it takes at least this share of the function's cycles.
+HOT_SHARE = 0.005
+
+
+@dataclass(frozen=True)
+class Problem:
+    request: Request
+    function: str
+
+    @property
+    def symbol(self) -> str:
+        return f"{self.request.prefix}_{self.function}"
+
+
+class Point(TomlTable):
+    """A schedule, and what the function costs in the file that is generated from it."""
+
+    schedule: Schedule
+    cycles: int
+    code_bytes: int
+    stack_bytes: int
+
+    @property
+    def costs(self) -> tuple[int, int, int]:
+        return self.cycles, self.code_bytes, self.stack_bytes
+
+
+def default(problem: Problem) -> Point:
+    """What `generate` does when it is given no schedule."""
+    decisions = builder_for(problem.request).planned().decisions
+    return _point(problem, Schedule.of(problem.request, decisions))
+
+
+def measure(problem: Problem, schedule: Schedule) -> Point | None:
+    """None if the file does not fit the device, or the code needs more registers than are left."""
+    try:
+        return _point(problem, schedule)
+    except InputError:
+        return None
+
+
+def improve(problem: Problem, start: Point, seed: str, steps: int) -> Point:
+    """One round of local search on each routine that matters. It is never worse than its start."""
+    build = built(problem, start.schedule)
+    library, tunings = build.library, dict(build.decisions.tunings)
+    for symbol in hot_routines(build, problem.symbol):
+        draft = library.drafts[symbol]
+        name = draft.contract.name
+        tunings[name] = Climber(library.backend, draft, tunings[name]).climb(steps, Random(f"{seed} {name}"))
+    if tunings == build.decisions.tunings:
+        return start
+    request = start.schedule.applied_to(problem.request)
+    tuned = measure(problem, Schedule.of(request, replace(build.decisions, tunings=tunings)))
+    return tuned if tuned and tuned.costs < start.costs else start
+
+
+@lru_cache(maxsize=4)
+def builder_for(request: Request) -> ModuleBuilder:
+    return ModuleBuilder(request)
+
+
+def built(problem: Problem, schedule: Schedule) -> Build:
+    return _built(problem.request, schedule.model_dump_json())
+
+
+@lru_cache(maxsize=8)
+def _built(request: Request, schedule_json: str) -> Build:
+    schedule = Schedule.model_validate_json(schedule_json)
+    return builder_for(schedule.applied_to(request)).scheduled(schedule)
+
+
+def hot_routines(build: Build, symbol: str) -> list[str]:
+    """Those that are scheduled and take a fair share of the cycles, the most first."""
+    cycles = _cycles_by_routine(build.module.listing, symbol)
+    least = HOT_SHARE * cycles.total()
+    return [name for name, spent in cycles.most_common() if spent >= least and name in build.library.drafts]
+
+
+def _cycles_by_routine(listing: Listing, symbol: str) -> Counter[str]:
+    @cache
+    def spent_under(routine: str) -> Counter[str]:
+        cycles: Counter[str] = Counter()
+        for line, times in flatten(listing.routines[routine].lines):
+            if isinstance(line, Instruction):
+                cycles[routine] += line.cycles * times
+                if line.calls and line.refers:
+                    cycles.update({name: spent * times for name, spent in spent_under(line.refers).items()})
+        return cycles
+
+    return spent_under(symbol)
+
+
+def _point(problem: Problem, schedule: Schedule) -> Point:
+    cost = built(problem, schedule).module.listing.cost(problem.symbol)
+    return Point(
+        schedule=schedule, cycles=cost.cycles, code_bytes=cost.code_bytes, stack_bytes=cost.stack_bytes
+    )
