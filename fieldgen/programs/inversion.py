@@ -57,5 +57,7 @@ def _by_gcd(w: Writer, z: Element) -> Element:
             for target, product in zip(targets, wide, strict=True):
                 w.call(finish, target, product)
     w.comment("The inverse is d*f. Keep it only if multiplying it by z gives 1")
+    if gcd.ends_in_bytes:
+        d = w.compute("from_bytes", d)
     inverse = d * (d * z)
     return w.zero_unless(w.is_zero(inverse * z - w.constant(1)), inverse)

@@ -2,13 +2,13 @@
 
 A batch of W - 1 steps depends only on the low words of f and g, and gives a matrix to apply to the whole
 numbers. The entries lie in (-2^(W-1), 2^(W-1)], so their negatives fit a signed word; negating f and g
-together changes no later step. `steps` and `combine` promise nothing: the program checks the result.
+together changes no later step. Most of these kernels promise nothing: the program checks the result.
 """
 
 from fieldgen.algorithms.numbers import Number, limbs, unsigned
 from fieldgen.algorithms.scaling import scaled_terms
 from fieldgen.algorithms.summation import Term, total
-from fieldgen.contract import Claim, Contract, Parameter
+from fieldgen.contract import Contract
 from fieldgen.programs.kernels.claims import exact, limbs_of
 from fieldgen.programs.toolbox import Toolbox
 from fieldgen.selection.builder import Builder, Memory
@@ -31,6 +31,8 @@ class Divsteps:
         self.zeta_bytes = tools.size_for((self.batches * self.batch + 1).bit_length() + 1)
         self.row_bytes = 2 * self.word_bytes
         self.state_bytes = 2 * self.row_bytes + self.zeta_bytes
+        # Nothing is proved of d. Unless any words are an element, `from_bytes` must make it one.
+        self.ends_in_bytes = tools.bound != tools.reduction.capacity
         # `reduce` divides by the word base this many times, unless the field folds a word more cheaply.
         self._divisions = 0
         highest = 1 << 8 * tools.element_bytes + self.bits
@@ -40,8 +42,9 @@ class Divsteps:
 
     @property
     def drift(self) -> int:
-        """The factor by which all the batches together leave d and e too large."""
-        return pow(2, self.batches * (self.batch - self._divisions * self.bits), self.tools.prime)
+        """The factor by which d comes out too large."""
+        scale = pow(2, self.batches * (self.batch - self._divisions * self.bits), self.tools.prime)
+        return scale * self.tools.factor if self.ends_in_bytes else scale
 
     def start(self) -> Contract:
         zeta = (1 << 8 * self.zeta_bytes) - 1 << _MATRIX_WORDS * self.bits
@@ -127,7 +130,6 @@ class Divsteps:
     def reduce(self) -> Contract:
         tools, p = self.tools, self.tools.prime
         half_range = 1 << 8 * tools.element_bytes + self.bits - 1
-        divisor_inverse = pow(2, -self._divisions * self.bits, p)
 
         def body(b: Builder, r: Memory, t: Memory) -> None:
             x = unsigned(b, b.read(t))
@@ -138,21 +140,19 @@ class Divsteps:
                 terms = [Term(x.words), *scaled_terms(b, Number(quotient, b.full), p)]
                 multiple = total(b, terms, x.maximum + b.full * p, block=b.chain_block)
                 x = Number(list(multiple.words)[1:], multiple.maximum >> b.bits)
-            if not self._divisions:
-                x = tools.reduction.tighten(b, x)
             b.note("take half the range off again")
-            offset = -half_range * divisor_inverse % p
-            terms = [Term(x.words), Term(limbs(offset, b.bits))]
-            b.write(r, tools.reduction.combine(b, terms, x.maximum + offset, 0).words)
+            offset = -half_range * pow(2, -self._divisions * self.bits, p) % p
+            x = tools.reduction.combine(
+                b, [Term(x.words), Term(limbs(offset, b.bits))], x.maximum + offset, 0
+            )
+            if self.ends_in_bytes and x.maximum >> 8 * tools.spec.bytes:
+                x = tools.reduction.canonical(b, x)
+            b.write(r, x.words)
 
-        parameters = (
-            Parameter("r", "element", "out", tools.element_bytes),
-            limbs_of("t", tools.element_bytes + self.word_bytes),
-        )
-        scale = divisor_inverse * pow(tools.factor, -1, p) % p
-        claim = Claim("r", f"(t - {half_range:#x})*{scale:#x}")
+        size = tools.element_bytes
+        parameters = limbs_of("r", size, "out"), limbs_of("t", size + self.word_bytes)
         summary = "r = t less half its range, times a constant (mod p)"
-        return tools.define(Contract("gcd_reduce", summary, parameters, (claim,)), body)
+        return tools.define(Contract("gcd_reduce", summary, parameters), body)
 
 
 def _step(b: Builder, x: Word, y: Word, odd: Word, swap: Word) -> tuple[Word, Word]:
