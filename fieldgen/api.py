@@ -102,7 +102,7 @@ def run(
 
 
 def _argument(function: str, value: int | bytes | str) -> int | bytes | str:
-    # Private kernels, and aliasing such as a=r, come from the checker's counterexamples. It reads them itself.
+    # Private kernels, and aliasing such as a=r, come from counterexamples. The checker reads those itself.
     if not isinstance(value, str) or function not in FUNCTIONS or "=" in value:
         return value
     return parse_bytes(value) if function in BYTE_STRING_FUNCTIONS else parse_number(value)

@@ -1,5 +1,6 @@
 """The command line. Commands import the compiler and the checker only when they run, so help is quick."""
 
+import io
 import signal
 import sys
 from collections.abc import Sequence
@@ -55,6 +56,8 @@ def _overview(
 def main(arguments: Sequence[str] | None = None) -> None:
     # Unwind on `kill` as on Ctrl-C, so that a half-written folder is put back.
     signal.signal(signal.SIGTERM, signal.default_int_handler)
+    if isinstance(sys.stdout, io.TextIOWrapper):
+        sys.stdout.reconfigure(errors="replace")  # Authors' and users' names need not be ASCII.
     try:
         app(arguments, prog_name="fieldgen")
     except (InputError, CheckError) as error:

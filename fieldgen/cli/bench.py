@@ -15,6 +15,7 @@ from fieldgen.spec.target import load_target
 _LEGEND = """\
 Cycles are exact, with no wait states. A ratio is ours over the baseline, so below 1 is better.
 published: the authors' figure. measured: their code, run under our cycle tables.
+Our inv is the default one, by Fermat's theorem. `generate --inversion gcd` is faster.
 * without the cost of the C calling convention, which ours includes."""
 
 

@@ -41,7 +41,8 @@ def verify(
             print(f"\nDropped by the linker: {', '.join(manifest['dropped'])}")
     if problems := failures(manifest):
         where = shlex.join(["run", str(folder), *(["--prefix", prefix] if prefix else [])])
-        raise CheckError("\n".join(["the code did not pass its checks:", *problems]).replace("run DIR", where))
+        message = "\n".join(["the code did not pass its checks:", *problems])
+        raise CheckError(message.replace("run DIR", where))
 
 
 def run(

@@ -114,6 +114,7 @@ def _environment() -> Environment:
         grouped="{:,}".format,
         wrapped=lambda text: textwrap.wrap(text, 96),
         prototype=_prototype,
+        arguments=_argument_registers,
         body=_body,
         registers=_register_ranges,
         byte_rows=_byte_rows,
@@ -143,6 +144,13 @@ def _declaration(parameter: Parameter, prefix: str) -> str:
     if not parameter.is_pointer:
         return f"{c_type} {parameter.name}"
     return f"{'const ' if parameter.access == 'in' else ''}{c_type} *{parameter.name}"
+
+
+def _argument_registers(contract: Contract, target: Target) -> str:
+    return ", ".join(
+        f"{parameter.name} in " + (f"r{low + 1}:r{low}" if target.family == "avr" else f"r{low}")
+        for parameter, low in zip(contract.parameters, target.abi.arguments, strict=False)
+    )
 
 
 def _body(routine: Routine) -> Iterator[str]:

@@ -2,6 +2,9 @@ import re
 from pathlib import Path
 
 import pytest
+from fieldgen_verify import target as checker
+from fieldgen_verify.execute.concrete import call
+from fieldgen_verify.program import Program
 from support.firmware import (
     CORTEX_EXAMPLE,
     STRICT,
@@ -13,6 +16,7 @@ from support.firmware import (
     symbols,
 )
 from support.outputs import generated
+from support.simulators.pcode import Pcode
 from support.tools import require_tool
 
 from fieldgen.spec.target import load_target
@@ -45,7 +49,11 @@ def link(folder, device, body, flags):
 
 
 def passes(elf, device):
-    family = load_target(device).family
+    target = load_target(device)
+    family = target.family
+    if target.cpu == "msp430x":
+        program = Program(elf.read_bytes(), checker.Target(**target.document()), checker.Options())
+        return call(program, "test", engine=Pcode).returned == 0
     if family == "msp430":
         steps = [f"prog {elf}", "simio add hwmult multiplier", "setbreak done", "run"]
         printed = shell(require_tool("mspdebug"), "-n", "sim", *steps)
@@ -64,25 +72,38 @@ def selftest(folder, spec, device, **options):
 @pytest.mark.parametrize("flags", [DEBUG, RELEASE], ids=["debug", "release"])
 @pytest.mark.parametrize("device", DEVICES)
 def test_c_callers_get_the_known_answers(tmp_path, device, flags):
-    call = selftest(tmp_path, "mote159", device)
-    assert passes(link(tmp_path, device, f"return {call};", flags), device)
+    check = selftest(tmp_path, "mote159", device)
+    assert passes(link(tmp_path, device, f"return {check};", flags), device)
+
+
+@pytest.mark.parametrize("flags", [DEBUG, RELEASE], ids=["debug", "release"])
+@pytest.mark.parametrize("device", ["msp430f2618", "msp430fr5969"])
+def test_c_callers_on_the_msp430x(tmp_path, device, flags):
+    check = selftest(tmp_path, "2^31 - 1", device)
+    assert passes(link(tmp_path, device, f"return {check};", flags), device)
+
+
+@pytest.mark.parametrize("functions", ["int_sqr", "int_mul", "from_bytes,to_bytes,sqrt"])
+def test_the_selftest_of_a_subset(tmp_path, functions):
+    check = selftest(tmp_path, 65521, "cortex-m0", functions=(functions,))
+    assert passes(link(tmp_path, "cortex-m0", f"return {check};", RELEASE), "cortex-m0")
 
 
 @pytest.mark.sweep
 @pytest.mark.parametrize("device", ["atmega328p", "msp430f1611", "cortex-m0"])
 def test_c_callers_of_a_weierstrass_curve(tmp_path, device):
-    call = selftest(tmp_path, "p256", device, functions=("scalarmult", "scalarmult_base"))
-    assert passes(link(tmp_path, device, f"return {call};", RELEASE), device)
+    check = selftest(tmp_path, "p256", device, functions=("scalarmult", "scalarmult_base"))
+    assert passes(link(tmp_path, device, f"return {check};", RELEASE), device)
 
 
 @pytest.mark.parametrize("device", DEVICES)
 def test_the_selftest_notices_wrong_code(tmp_path, device):
-    call = selftest(tmp_path, "2^61 - 1", device)
+    check = selftest(tmp_path, "2^61 - 1", device)
     source = tmp_path / "fg.S"
     source.write_text(
         re.sub(r"fg_(add|sub)\b", lambda name: "fg_sub" if name[1] == "add" else "fg_add", source.read_text())
     )
-    assert not passes(link(tmp_path, device, f"return {call};", RELEASE), device)
+    assert not passes(link(tmp_path, device, f"return {check};", RELEASE), device)
 
 
 @pytest.mark.parametrize("device", DEVICES)
@@ -105,7 +126,7 @@ def test_the_linker_keeps_only_what_is_called(tmp_path, device):
 
 @pytest.mark.parametrize("relax", [[], ["-mrelax"]], ids=["plain", "relaxed"])
 def test_code_and_tables_work_far_apart_and_above_64_kb(tmp_path, relax):
-    call = selftest(tmp_path, "mote159", "atmega2560")
+    check = selftest(tmp_path, "mote159", "atmega2560")
     manifest = generated("mote159", "atmega2560", selftest=True).manifest
     (table, size), *_ = manifest["tables"].items()
     # Other data pushes the first table across 64 KB, and gaps spread the routines over most of the flash.
@@ -114,7 +135,7 @@ def test_code_and_tables_work_far_apart_and_above_64_kb(tmp_path, relax):
     source = tmp_path / "fg_mote159.S"
     gap = 60_000 // source.read_text().count(".size ") * 2
     source.write_text(re.sub(r"(\.size .*)", rf"\1\n.space {gap}", source.read_text()))
-    elf = link(tmp_path, "atmega2560", f"return {call};", ["-Os", "-Wl,-u,filler", *relax])
+    elf = link(tmp_path, "atmega2560", f"return {check};", ["-Os", "-Wl,-u,filler", *relax])
     linked = symbols(elf)
     assert linked[table][0] < 0x10000 < linked[table][0] + size
     assert max(address for address, _ in linked.values()) > 0x20000
