@@ -157,6 +157,8 @@ def _with_report(manifest: Document, report: fieldgen_verify.Report) -> Document
         for name, result in results.items():
             found = {key: getattr(result, key) for key in ("symbol", *FIGURES, "assurance")}
             entry = manifest[group].get(name, {}) | found
+            if group == "functions":
+                entry["notes"] = {"assurance": result.statement}
             if result.failures:
                 entry["failures"] = [str(failure) for failure in result.failures]
             measured[group][name] = entry

@@ -4,6 +4,7 @@ from collections.abc import Collection, Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
 from functools import partial
 
+from fieldgen_verify.composition.functions import compose
 from fieldgen_verify.errors import BadInput, Fault
 from fieldgen_verify.execute.symbolic import trace
 from fieldgen_verify.manifest import PROGRAMS, Manifest, Routine
@@ -35,12 +36,12 @@ class Checker:
         return {routine: self._check(routine, prover, earlier) for routine in routines}
 
     def _check(self, routine: Routine, prover: Prover, earlier: Findings) -> Finding:
-        finding = Finding(routine.symbol, "failed")
+        finding, statement = Finding(routine.symbol, "failed"), ""
         try:
             cost = self._check_safety(routine)
             finding = Finding(routine.symbol, "failed", cost.cycles, cost.code_bytes, cost.stack_bytes)
             if is_program(routine):
-                outcome = self._check_calls(routine, cost.symbols, earlier)
+                outcome, statement = self._check_calls(routine, cost.symbols, earlier)
             else:
                 outcome = self._prove(routine, prover)
             if self.execute and (not isinstance(outcome, Failure) or outcome.verdict == "unproved"):
@@ -53,7 +54,7 @@ class Checker:
             raise BadInput(f"the manifest is malformed: in kernel {routine.name}, {error}") from None
         if isinstance(outcome, Failure):
             return replace(finding, failures=(outcome,))
-        return replace(finding, assurance=outcome)
+        return replace(finding, assurance=outcome, statement=statement)
 
     def _check_safety(self, routine: Routine) -> Cost:
         symbols = self.program.image.symbols
@@ -86,13 +87,22 @@ class Checker:
         failure = self._failure(routine, verdict.status, "arithmetic", verdict.reason, verdict.address)
         return self._with_example(failure, routine, verdict.counterexample, verdict.aliases)
 
-    def _check_calls(self, routine: Routine, used: Collection[str], earlier: Findings) -> Assurance | Failure:
-        """A function made of calls is no better than what it calls."""
-        for callee, finding in earlier.items():
-            if callee.symbol in used and finding.failures:
+    def _check_calls(
+        self, routine: Routine, used: Collection[str], earlier: Findings
+    ) -> tuple[Assurance | Failure, str]:
+        """A function made of calls is no better than what it calls. The text says how much is proved."""
+        callees = {callee: finding for callee, finding in earlier.items() if callee.symbol in used}
+        for callee, finding in callees.items():
+            if finding.failures:
                 message = f"could not prove it, because it calls {callee.label}, which failed"
-                return Failure(routine.label, "unproved", "callee", message)
-        return self._unproved_assurance
+                return Failure(routine.label, "unproved", "callee", message), ""
+        proved = {callee: finding.assurance == "proved" for callee, finding in callees.items()}
+        found = compose(self.program, self.manifest, routine, proved, execute=self.execute)
+        if found.failure is None:
+            return "composed" if found.is_whole else self._unproved_assurance, found.statement
+        verdict: Verdict = "unproved" if found.counterexample is None else "wrong"
+        failure = self._failure(routine, verdict, "composition", found.failure, found.address)
+        return self._with_example(failure, routine, found.counterexample, {}), ""
 
     @property
     def _unproved_assurance(self) -> Assurance:

@@ -38,7 +38,10 @@ class Failure:
 
 @dataclass(frozen=True)
 class Finding:
-    """The figures are None if the safety checks stopped before the return."""
+    """The figures are None if the safety checks stopped before the return.
+
+    For a function made of calls, `statement` says what is proved and what is not.
+    """
 
     symbol: str
     assurance: Assurance
@@ -46,6 +49,7 @@ class Finding:
     code_bytes: int | None = None
     stack_bytes: int | None = None
     failures: tuple[Failure, ...] = ()
+    statement: str = ""
 
 
 @dataclass(frozen=True)

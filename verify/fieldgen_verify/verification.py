@@ -28,7 +28,8 @@ def verify(
 ) -> Report:
     """Check the text of a `.S` file, or instead the same functions inside the linked program `elf`.
 
-    Without `execute`, no verdict rests on running the code. `only` names the functions and kernels to check.
+    Without `execute`, no verdict rests on running the code. `only` names the functions and kernels to check;
+    a function made of calls brings all kernels with it.
     """
     described = Manifest.read(manifest)
     if not isprime(described.prime):
@@ -38,7 +39,9 @@ def verify(
     program = Program(_read(elf), target, options) if elf else Program.assemble(assembly, target, options)
 
     routines, dropped = _find_routines(program, described, may_drop=elf is not None)
-    routines = [routine for routine in routines if only is None or routine.name in only]
+    if only is not None:
+        needs_kernels = any(is_program(routine) and routine.name in only for routine in routines)
+        routines = [each for each in routines if each.name in only or (needs_kernels and not each.public)]
     checker = Checker(program, described, None if elf else assembly, execute)
     findings = _check_all(checker, routines, jobs or min(cpu_count(), MOST_WORKERS), progress)
     functions = {routine.name: findings[routine] for routine in routines if routine.public}

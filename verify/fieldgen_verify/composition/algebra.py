@@ -65,7 +65,9 @@ class Algebra:
 
     def as_function(self, poly: Poly, nonzero: Sequence[Poly] = ()) -> Poly:
         """Lowers exponents by Fermat's theorem. `nonzero` are monomials that are known not to vanish."""
-        units = {at for monomial in nonzero for powers in monomial for at, power in enumerate(powers) if power}
+        units = {
+            at for monomial in nonzero for powers in monomial for at, power in enumerate(powers) if power
+        }
         period = self.prime - 1
 
         def lowered(at: int, power: int) -> int:

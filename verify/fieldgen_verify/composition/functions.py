@@ -17,7 +17,9 @@ from fieldgen_verify.manifest import Curve, Manifest, Routine
 from fieldgen_verify.program import Program
 
 # In a smaller group, unrelated values agree too often for the steps to be told apart.
-TOY_ORDER = 1 << 32
+_TOY_ORDER = 1 << 32
+
+_FIELD_FUNCTIONS = {"inv": prove_inverse, "sqrt": prove_square_root}
 
 # By the curve's form, and whether the code reads tables.
 _METHODS: Mapping[tuple[str, bool], Callable[[Flow, Curve], str]] = {
@@ -30,50 +32,55 @@ _METHODS: Mapping[tuple[str, bool], Callable[[Flow, Curve], str]] = {
 
 @dataclass(frozen=True)
 class Conclusion:
-    """`statement` says what is proved, and what is not unless `is_whole`.
+    """`statement` says what is proved, and what is not unless `is_whole`. Or else there is a `failure`.
 
-    A `gap` fails the function, as does a `counterexample`: the integer stored in each input.
+    That may come with the address of a call, and a counterexample: the integer stored in each input.
     """
 
     statement: str = ""
     is_whole: bool = False
-    gap: Gap | None = None
+    failure: str | None = None
+    address: int | None = None
     counterexample: Mapping[str, int] | None = None
 
 
 def compose(
     program: Program, manifest: Manifest, routine: Routine, callees: Callees, *, execute: bool = True
 ) -> Conclusion:
-    """The function must have passed the safety checks. Without `execute`, no verdict rests on trial inputs."""
+    """The function must have passed the safety checks. Without `execute`, no input is tried."""
+    wrong = None
     try:
         flow = recover(program, manifest, routine, callees)
+        wrong = first_wrong_input(flow, manifest, routine) if execute else None
+        conclusion = _argue(flow, routine.name, manifest.spec.curve)
     except Gap as gap:
-        return Conclusion(gap=gap)
-    wrong = first_wrong_input(flow, manifest, routine) if execute else None
-    curve = manifest.spec.curve if routine.name.startswith("scalarmult") else None
-    try:
-        if curve:
-            statement = _prove_multiplication(flow, curve)
-        else:
-            statement = prove_inverse(flow) if routine.name == "inv" else prove_square_root(flow)
-    except Gap as gap:
-        if curve and curve.order < TOY_ORDER and wrong is None:
-            return Conclusion("Proved: each kernel call is valid. Not proved in so small a group: the result.")
-        return Conclusion(gap=gap, counterexample=wrong)
-    if not any(isinstance(element, CheckedInverse) for element in flow.elements):
-        return Conclusion(f"Proved: {statement}.", is_whole=True, counterexample=wrong)
-    fallback = "zeros and -1" if curve else "0"
+        conclusion = Conclusion(failure=f"could not prove that {gap}", address=gap.address)
+    if wrong is None:
+        return conclusion
+    failure = "; ".join(filter(None, ["wrong: the result differs from the reference", conclusion.failure]))
+    return Conclusion(failure=failure, address=conclusion.address, counterexample=wrong)
+
+
+def _argue(flow: Flow, name: str, curve: Curve | None) -> Conclusion:
+    inverses = [element for element in flow.elements if isinstance(element, CheckedInverse)]
+    if curve is None or name in _FIELD_FUNCTIONS:
+        statement, fallback = _FIELD_FUNCTIONS[name](flow), "0"
+        require(name == "inv" or not inverses, "it does without a GCD")
+    else:
+        reads_tables = any(isinstance(element, Lookup) for element in flow.elements)
+        try:
+            statement, fallback = _METHODS[curve.form, reads_tables](flow, curve), "zeros and -1"
+        except Gap:
+            if curve.order < _TOY_ORDER:
+                return Conclusion(
+                    "Proved: every kernel call is valid. Not proved in so small a group: the result."
+                )
+            raise
+        for inverse in inverses:
+            require(is_refused(flow, [inverse]), "a failed inversion gives zeros and -1", inverse.address)
+    if not inverses:
+        return Conclusion(f"Proved: {statement}.", is_whole=True)
     return Conclusion(
         f"Proved: {statement}, provided that the GCD finds the inverse; if it does not, the result is "
-        f"{fallback}. Not proved: that it always does.",
-        counterexample=wrong,
+        f"{fallback}. Not proved: that it always does."
     )
-
-
-def _prove_multiplication(flow: Flow, curve: Curve) -> str:
-    reads_tables = any(isinstance(element, Lookup) for element in flow.elements)
-    statement = _METHODS[curve.form, reads_tables](flow, curve)
-    for element in flow.elements:
-        if isinstance(element, CheckedInverse):
-            require(is_refused(flow, [element]), "a failed inversion gives zeros and -1", element.address)
-    return statement

@@ -2,7 +2,7 @@
 
 
 class Gap(Exception):
-    """Something that the argument needs could not be shown. `address` is the call to look at."""
+    """The message is a statement that could not be proved. `address` is the call to look at."""
 
     def __init__(self, message: str, address: int | None = None) -> None:
         super().__init__(message)

@@ -91,7 +91,9 @@ class _Units:
             return None
         for factor in factors:
             self._values[factor] = self._current(self._values[factor])
-        return reduce(self._times, (self._values[each] for each in factors), _Unit(0, 1, {0: weight % self._p}))
+        return reduce(
+            self._times, (self._values[each] for each in factors), _Unit(0, 1, {0: weight % self._p})
+        )
 
     def quotient(self, one: _Unit | None, other: _Unit | None) -> _Unit | None:
         if one is None or other is None:
@@ -101,7 +103,10 @@ class _Units:
 
     def _times(self, one: _Unit, other: _Unit) -> _Unit:
         one, other, p = self._current(one), self._current(other), self._p
-        merged = {bit: one.factors.get(bit, 1) * other.factors.get(bit, 1) % p for bit in one.factors | other.factors}
+        merged = {
+            bit: one.factors.get(bit, 1) * other.factors.get(bit, 1) % p
+            for bit in one.factors | other.factors
+        }
         factors = {bit: factor for bit, factor in merged.items() if factor != 1}
         return _Unit((one.odd + other.odd) % self._q, one.rest * other.rest % p, factors, one.splits)
 

@@ -1,4 +1,4 @@
-"""Edge inputs, replayed on the flow against the reference. They check the argument, and find counterexamples."""
+"""Edge inputs, replayed on the flow against the reference, to check the argument and find counterexamples."""
 
 from collections.abc import Iterator, Sequence
 from itertools import chain, islice
@@ -9,12 +9,12 @@ from fieldgen_verify.composition.calls.flow import Element, Flow
 from fieldgen_verify.composition.calls.recovery import pieces
 from fieldgen_verify.composition.calls.replay import replay
 from fieldgen_verify.manifest import Curve, Manifest, Routine
+from fieldgen_verify.proof.contracts import Parameter
 from fieldgen_verify.proof.graph import Node
 from fieldgen_verify.testing.cases import cases
+from fieldgen_verify.testing.curves import cleared_bits
 from fieldgen_verify.testing.reference import expected
 from fieldgen_verify.testing.stored import Stored, as_bytes, decode, from_bytes
-from fieldgen_verify.testing.curves import cleared_bits
-from fieldgen_verify.proof.contracts import Parameter
 
 # How many of the cases that executions start from come before the edges of a curve.
 _COMMON_CASES = 12
@@ -37,7 +37,9 @@ def first_wrong_input(flow: Flow, manifest: Manifest, routine: Routine) -> dict[
         outputs, returned = replay(flow, given)
         result, *verdict = expected(manifest, routine, inputs)
         wanted = [*_numbers(manifest, output, result), *verdict]
-        if any(found not in (None, right) for found, right in zip([*outputs, returned], wanted, strict=False)):
+        if any(
+            found not in (None, right) for found, right in zip([*outputs, returned], wanted, strict=False)
+        ):
             return stored
     return None
 
@@ -53,7 +55,9 @@ def _curve_edges(manifest: Manifest, routine: Routine, ordinary: Stored) -> Iter
     if curve is None or not routine.name.startswith("scalarmult"):
         return
     edges = _montgomery_edges if curve.form == "montgomery" else _weierstrass_edges
-    for parameter, choices in zip(routine.contract.parameters[1:], edges(manifest.prime, curve), strict=False):
+    for parameter, choices in zip(
+        routine.contract.parameters[1:], edges(manifest.prime, curve), strict=False
+    ):
         for numbers in choices:
             parts = zip(pieces(manifest, parameter), numbers, strict=True)
             data = b"".join(as_bytes(part, number % (1 << 8 * part.size)) for part, number in parts)
@@ -61,7 +65,7 @@ def _curve_edges(manifest: Manifest, routine: Routine, ordinary: Stored) -> Iter
 
 
 def _montgomery_edges(p: int, curve: Curve) -> Edges:
-    """Points of order 2 and 4, the first few on the curve or its twist, and encodings that are not the least."""
+    """Points of order 2 and 4, a few on the curve or its twist, and encodings that are not the least."""
     top, step = 1 << p.bit_length() - 1, 1 << cleared_bits(p, curve)
     reaches_neutral = top + -top % (step * curve.order)
     points = [0, 1, p - 1, 2, 3, 4, p, p + 1, 2 * top - 1, 2 * top + curve.x]
@@ -69,7 +73,7 @@ def _montgomery_edges(p: int, curve: Curve) -> Edges:
 
 
 def _weierstrass_edges(p: int, curve: Curve) -> Edges:
-    """Scalars whose last addition may meet equal points; a point with the least x, and its false encodings."""
+    """Scalars whose last addition may meet equal points; the point of least x, and its false encodings."""
     order = curve.order
     scalars = [3, order // 2, order // 2 + 1, order + 1, -1]
     scalars += [k for twice_digit in range(2, 32, 4) for k in (twice_digit, order - twice_digit)]

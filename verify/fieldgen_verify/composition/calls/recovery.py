@@ -77,8 +77,8 @@ class _Replay(Machine):
             self._write(piece, place, value)
         self.invoke(self._routine.symbol, [place.start for place in self._arguments.values()])
         for piece, place in self._pieces("out"):
-            result = self._read(piece, place)
-            result = flow.residues.get(result) if isinstance(result, Node) else result
+            stored = self._read(piece, place)
+            result = flow.residues.get(stored) if isinstance(stored, Node) else stored
             if not isinstance(result, Element):
                 raise Gap(f"`{piece.name}` ends as a proved kernel wrote it")
             flow.outputs.append(result)
@@ -105,7 +105,9 @@ class _Replay(Machine):
     def _stand_in(self, callee: Routine, is_proved: bool) -> Word:
         contract = callee.contract
         places = {
-            each: self._place(index, each) for index, each in enumerate(contract.parameters) if each.is_pointer
+            each: self._place(index, each)
+            for index, each in enumerate(contract.parameters)
+            if each.is_pointer
         }
         self._require_conditions(callee, places)
         operands: dict[str, Operand] = {}
@@ -131,7 +133,9 @@ class _Replay(Machine):
         return range(start, start + parameter.size)
 
     def _in_flash(self, parameter: Parameter, place: range) -> bool:
-        return parameter.kind == "table" if self.family.separate_flash else place.start not in self.program.ram
+        return (
+            parameter.kind == "table" if self.family.separate_flash else place.start not in self.program.ram
+        )
 
     def _require_conditions(self, callee: Routine, places: Places) -> None:
         """What the proof of a kernel takes for granted."""

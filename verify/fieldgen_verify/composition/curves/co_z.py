@@ -39,7 +39,9 @@ def prove_co_z_ladder(flow: Flow, curve: Curve) -> str:
         change = variable(recoded, position + 1) ^ (variable(recoded, position) if position >= 0 else ZERO)
         results = [*chosen(algebra.bit, state[:2], state[1::-1]), state[2]]
         meanings = bit_meanings(flow, change, algebra.bit)
-        state = lockstep.step("a swap by the next bit", "S D Z", results, meanings, optional=1, derived=carried)
+        state = lockstep.step(
+            "a swap by the next bit", "S D Z", results, meanings, optional=1, derived=carried
+        )
         if position >= 0:
             what, results = f"the ladder's step for bit {position}", [*co_z_step(state, x, a, b)]
             state = lockstep.step(what, "S D Z", results, optional=1, derived=carried)

@@ -43,7 +43,7 @@ class Digit:
 
 @dataclass(frozen=True)
 class Digits:
-    """The digits of the integer `scalar`, highest first, if entry i of the tables is `multipliers[i]` times P.
+    """The digits of `scalar`, highest first, if entry i of the tables is `multipliers[i]` times the point.
 
     Their sum is then congruent to `offset` plus the scalar's bits under `mask`.
     """

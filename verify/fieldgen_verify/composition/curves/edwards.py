@@ -43,7 +43,9 @@ def prove_edwards_comb(flow: Flow, curve: Curve) -> str:
     require(has_order, "the base point has the odd prime order that the spec gives")
     digits, top = read_digits(flow, order), p.bit_length() - 1
     is_clamped = digits.mask == (1 << top) - (1 << cleared_bits(p, curve))
-    require(is_clamped and digits.scalar is flow.inputs[0], "the digits cover just the bits that clamping keeps")
+    require(
+        is_clamped and digits.scalar is flow.inputs[0], "the digits cover just the bits that clamping keeps"
+    )
     start = ((1 << top) - digits.offset) * pow(2, -digits.each[0].shift, order) % order
     points = [model.multiple(multiplier) for multiplier in (start, *digits.multipliers)]
     algebra = Algebra(p, [], ["X", "Y", "Z", "T", "x", "y", "N", "D"])

@@ -51,5 +51,7 @@ def require_quotient(flow: Flow, algebra: Algebra, lockstep: Lockstep, top: Poly
     quotient, tested = top * algebra.inverse(bottom), flow.tests[test]
     require(algebra.is_equal(values.get(output), quotient), "the output is the result's x", output.address)
     verdict = algebra.is_equal(values.get(tested), quotient)
-    verdict = verdict and always(flow, "r == test*refused", r=flow.returned, test=test, refused=flow.minus_one)
+    verdict = verdict and always(
+        flow, "r == test*refused", r=flow.returned, test=test, refused=flow.minus_one
+    )
     require(verdict, "it returns -1 if the output is zero, and otherwise 0", tested.address)

@@ -24,7 +24,9 @@ def base_multiple(p: int, curve: Curve, multiplier: int) -> Point:
     encoded = curves.scalarmult(p, curve, scalar, curves.base_point(p, curve))
     if encoded is None:
         raise Gap("the base point lies on the curve, and no table entry is the neutral point")
-    return [int.from_bytes(half, "big") for half in (encoded[: len(encoded) // 2], encoded[len(encoded) // 2 :])]
+    return [
+        int.from_bytes(half, "big") for half in (encoded[: len(encoded) // 2], encoded[len(encoded) // 2 :])
+    ]
 
 
 class Accepted:

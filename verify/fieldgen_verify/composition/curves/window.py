@@ -1,4 +1,4 @@
-"""Signed digits on a Weierstrass curve: a window over a table that is built first, or a comb over one in flash."""
+"""Signed digits on a Weierstrass curve: a window, which builds its table, or a comb over one in flash."""
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
@@ -63,10 +63,16 @@ def prove_signed_digits(flow: Flow, curve: Curve) -> str:
         for _ in range(before.shift - digit.shift):
             point = lockstep.step("a doubling", "X Y Z", jacobian_double(point, a), pending, derived=carried)
             pending = {}
-        point = lockstep.step("the addition of an entry", "X Y Z", jacobian_sum(point, entry), meanings(digit))
+        point = lockstep.step(
+            "the addition of an entry", "X Y Z", jacobian_sum(point, entry), meanings(digit)
+        )
 
     last = digits.each[-1]
-    tests = [test for test, tested in flow.tests.items() if algebra.is_multiple(lockstep.found.get(tested), point[2])]
+    tests = [
+        test
+        for test, tested in flow.tests.items()
+        if algebra.is_multiple(lockstep.found.get(tested), point[2])
+    ]
     if tests:
         total = rescaled(point, lockstep.scale(point[2]))
         results = [*total, *jacobian_double((*entry, 1), a)]
