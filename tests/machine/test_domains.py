@@ -2,7 +2,7 @@
 
 import pytest
 from fieldgen_verify.errors import Fault
-from fieldgen_verify.execute.machine import EXIT, Machine
+from fieldgen_verify.execute.machine import Machine
 from fieldgen_verify.execute.translated import TranslatedMachine
 from fieldgen_verify.isa.cpu import Instruction
 from fieldgen_verify.proof.graph import Graph
@@ -81,7 +81,7 @@ def random_block(bench, state, length):
             block.pop(address, None)
             machine.r, machine.cycles, machine.lowest_sp, machine.memory.data[:] = before
             machine.pc = address
-    block[machine.pc] = Instruction(machine.pc, machine.pc, "exit", lambda cpu: cpu.jump(EXIT), (), 0)
+    block[machine.pc] = Instruction(machine.pc, machine.pc, "exit", lambda cpu: cpu.jump(program.exit), (), 0)
     program.decoded = block
 
 

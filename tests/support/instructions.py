@@ -93,9 +93,9 @@ class Bench:
                 31: self.random.randrange(2, 48),
             }
         for register in set(self.family.general.values()):
-            if self.random.random() < 0.4:
+            if self.random.random() < 0.6:
                 code = (self.start + 0x41) & (~0 if name == "cortex-m0" else ~1)
-                state[register] = self.random.choice((self._pointer(), self._pointer(), 4, code))
+                state[register] = self.random.choice((self._pointer(), self._pointer(), 4, 8, code))
             if name == "msp430" and (self.program.target.cpu == "msp430" or self.random.random() < 0.7):
                 state[UPPER + register] = 0
         return state

@@ -2,6 +2,7 @@
 
 from functools import cache
 
+from fieldgen_verify.manifest import Manifest
 from fieldgen_verify.program import Program
 
 from fieldgen.spec.target import load_target
@@ -24,3 +25,18 @@ def description(device):
 def assemble(device, source, **options):
     preamble = ".syntax unified\n" if device.startswith("cortex") else ""
     return Program.assemble(preamble + source, description(device), options)
+
+
+def loaded(output):
+    """Generated output as the checker sees it: the linked program and the manifest."""
+    manifest = Manifest.read(output.manifest)
+    return Program.assemble(output.assembly, manifest.target_description, manifest.options), manifest
+
+
+def edited(assembly, symbol, edit):
+    """The text with `edit` applied to the lines between a symbol's label and its `.size`."""
+    head, label, rest = assembly.partition(f"\n{symbol}:\n")
+    body, size, tail = rest.partition("        .size")
+    changed = edit(body)
+    assert changed != body
+    return head + label + changed + size + tail

@@ -15,7 +15,7 @@ from fieldgen_verify.proof.prover import Prover
 from fieldgen_verify.report import Assurance, Failure, Finding, Verdict
 from fieldgen_verify.safety.function import Cost, check_safety
 from fieldgen_verify.testing.stored import Stored, as_text
-from fieldgen_verify.testing.trials import first_mismatch
+from fieldgen_verify.testing.trials import first_mismatch, runs_for
 
 # By routine: what was found so far.
 Findings = Mapping[Routine, Finding]
@@ -71,6 +71,8 @@ class Checker:
             public_entries={symbols[name].address for name in public_symbols if name in symbols},
             cycle_limit=cycle_limit,
         )
+        if cost.runs_unnamed_code and self.source is None:
+            raise BadInput(f"the ELF file is stripped of the local symbols that {routine.symbol} calls")
         if cost.stack_bytes > self.program.target.memory.ram:
             raise Fault("memory bounds", f"its {cost.stack_bytes} bytes of stack exceed the device's RAM")
         return cost
@@ -109,7 +111,7 @@ class Checker:
         return "tested" if self.execute else "unchecked"
 
     def _test(self, routine: Routine, cycles: int) -> Failure | None:
-        mismatch = first_mismatch(self.program, self.manifest, routine, cycles)
+        mismatch = first_mismatch(self.program, self.manifest, routine, runs_for(cycles))
         if mismatch is None:
             return None
         shared = "".join(f", when {name} is {other}" for name, other in mismatch.aliases.items())

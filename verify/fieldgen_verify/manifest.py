@@ -99,8 +99,9 @@ class Manifest(BaseModel):
             raise ValueError("a Weierstrass curve needs its base point's y")
         if not self.functions:
             raise ValueError("it lists no functions")
-        for name in self.functions.keys() - self.public_routines.keys():
-            raise ValueError(f"{name} is not a function of the interface for this spec")
+        for name in self.functions:
+            if name not in self.public_routines:
+                raise ValueError(f"{name} is not a function of the interface for this spec")
         for name, kernel in self.kernels.items():
             self._check_parameters(name, kernel.parameters)
         return self

@@ -23,6 +23,7 @@ class Program:
         self.options = options
         self.family: Family = FAMILIES[target.family](target, options)
         self.image = Image(elf, self.family.elf_machine)
+        self.family.require_cpu(self.image.flags)
         self.decoded: dict[int, Instruction] = {}
 
     def __reduce__(self) -> tuple[object, ...]:
@@ -69,6 +70,13 @@ class Program:
             gaps.append(range(start, min(address, space.stop) & ~7))
             start = max(start, (address + len(data) + 15) & ~7)
         return max([*gaps, range(start, space.stop)], key=len)
+
+    @cached_property
+    def exit(self) -> int:
+        """An address with no code, to which the outermost call returns."""
+        if self.family.separate_flash:
+            return max((start + len(data) + 3) & ~1 for start, data in self.image.sections.items())
+        return self.ram.stop - 8
 
     def _code_word(self, address: int) -> int:
         word = None if address % 2 else self.image.read(address, 2)

@@ -5,7 +5,6 @@ import subprocess
 import tempfile
 from pathlib import Path
 
-from fieldgen_verify.execute.machine import EXIT
 from fieldgen_verify.isa.msp430.operands import SP, SR, STATUS, write_register
 
 from support.simulators.base import Simulator
@@ -23,7 +22,7 @@ class Mspdebug(Simulator):
                 "simio add hwmult multiplier",
                 f"load_raw before {low}",
                 *(f"set {number} {value}" for number, value in registers.items()),
-                *(["step"] if single_step else [f"setbreak {EXIT}", "run"]),
+                *(["step"] if single_step else [f"setbreak {self.exit}", "run"]),
                 f"save_raw {ram.start} {len(ram)} after",
             ]
             command = [require_tool("mspdebug"), "-n", "sim", *commands]

@@ -4,7 +4,6 @@ import operator
 from functools import cache, lru_cache
 
 import pypcode
-from fieldgen_verify.execute.machine import EXIT
 from fieldgen_verify.isa.msp430.operands import SP, STATUS, UPPER
 
 from support.simulators.base import Simulator
@@ -111,7 +110,7 @@ class Pcode(Simulator):
         places = {n: ("register", node.offset, node.size) for n, node in nodes.items()}
         for n, place in places.items():
             self.put(place, self.read_status(STATUS) if n == 2 else r[n] | r.get(UPPER + n, 0) << 16)
-        while self.pc != EXIT:
+        while self.pc != self.exit:
             self.execute(*_translate(cpu, bytes(self.spaces["RAM"][self.pc : self.pc + 8]), self.pc))
             if single_step:
                 break

@@ -6,7 +6,6 @@ import tempfile
 from functools import cache
 from pathlib import Path
 
-from fieldgen_verify.execute.machine import EXIT
 from fieldgen_verify.isa.avr.meaning import STATUS
 
 from support.simulators.base import Simulator
@@ -47,8 +46,8 @@ class Simavr(Simulator):
         data[SREG] = self.read_status(STATUS)
         pc, steps = ctypes.c_uint32(self.pc), ctypes.c_uint64(1 if single_step else MOST_STEPS)
         shared = (ctypes.c_uint8 * len(data)).from_buffer(data)
-        self.cycles += library.shim_run(core, shared, ctypes.byref(pc), EXIT, steps)
+        self.cycles += library.shim_run(core, shared, ctypes.byref(pc), self.exit, steps)
         self.pc = pc.value
-        assert single_step or self.pc == EXIT
+        assert single_step or self.pc == self.exit
         r.update({**dict(enumerate(data[:32])), "RAMPZ": data[RAMPZ], "SP": data[SPL] | data[SPH] << 8})
         self.write_status(STATUS, data[SREG])

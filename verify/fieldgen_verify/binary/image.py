@@ -37,23 +37,25 @@ class Image:
         try:
             file = ELFFile(BytesIO(elf))
             _require_executable(file, machine, len(elf))
+            self.flags: int = file["e_flags"]
             constant = {i: s for i, s in enumerate(file.iter_sections()) if _is_constant(s)}
             self.sections: dict[int, bytes] = {s["sh_addr"]: s.data() for s in constant.values()}
             found = _read_symbols(file, constant)
         except DAMAGE as error:
             raise BadInput(f"the ELF file is truncated, damaged or not ELF at all ({error})") from None
+        self._section_starts = sorted(self.sections)
         self._extents = _extents(found, self.sections)
         self._starts = [symbol.address for symbol in self._extents]
         self.symbols = {symbol.name: symbol for symbol in found}
 
     def read(self, address: int, size: int) -> int | None:
-        """The little-endian value at an address, if it lies within one symbol."""
-        owner = self.owner(address)
-        if owner is not None and address + size <= owner.end:
-            for start, data in self.sections.items():
-                if start <= address and address + size <= start + len(data):
-                    return int.from_bytes(data[address - start : address - start + size], "little")
-        return None
+        """The little-endian value at an address, if it lies within one section."""
+        index = bisect_right(self._section_starts, address) - 1
+        if index < 0:
+            return None
+        start = self._section_starts[index]
+        data = self.sections[start][address - start : address - start + size]
+        return int.from_bytes(data, "little") if len(data) == size else None
 
     def owner(self, address: int) -> Symbol | None:
         """The function or table that holds an address."""
@@ -81,7 +83,7 @@ def _require_executable(file: ELFFile, machine: str, length: int) -> None:
 
 def _is_constant(section: Section) -> bool:
     flags = section["sh_flags"] & (SH_FLAGS.SHF_ALLOC | SH_FLAGS.SHF_WRITE)
-    return bool(flags == SH_FLAGS.SHF_ALLOC and section["sh_type"] == "SHT_PROGBITS")
+    return bool(flags == SH_FLAGS.SHF_ALLOC and section["sh_type"] == "SHT_PROGBITS" and section["sh_size"])
 
 
 def _read_symbols(file: ELFFile, constant: dict[int, Section]) -> list[Symbol]:

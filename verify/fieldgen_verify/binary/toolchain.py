@@ -37,8 +37,8 @@ def _linker_script(object_file: Path, origin: int) -> str:
         ]
     # Tables come first, as in avr-libc's scripts, where LPM can reach them.
     names.sort(key=lambda name: ".text" in name)
-    placed = "".join(f'*("{name}") . += {GAP};\n' for name in names)
-    return f"SECTIONS {{ .text {origin:#x} : {{\n{placed}}} }}\n"
+    placed = "".join(f'.part{index} : {{ *("{name}") }}\n. += {GAP};\n' for index, name in enumerate(names))
+    return f"SECTIONS {{\n. = {origin:#x};\n{placed}}}\n"
 
 
 def _zig(folder: Path, step: str, *arguments: str) -> None:

@@ -5,7 +5,7 @@ from collections.abc import Callable, Mapping
 from unicorn import UC_ARCH_ARM, UC_MODE_THUMB, Uc, UcError, arm_const
 
 from fieldgen_verify.errors import Fault
-from fieldgen_verify.execute.machine import EXIT, Machine
+from fieldgen_verify.execute.machine import Machine
 from fieldgen_verify.execute.memory import ByteMemory
 from fieldgen_verify.isa.cpu import Key
 from fieldgen_verify.isa.flags import Word
@@ -26,20 +26,20 @@ class EmulatedMachine(Machine):
         ram = self._bytes
         emulator = loaded(self.program, ram, self.r)
         try:
-            emulator.emu_start(self.pc | 1, EXIT)
+            emulator.emu_start(self.pc | 1, self.exit)
         except UcError as error:
             address = emulator.reg_read(arm_const.UC_ARM_REG_PC)
             raise Fault("execution", f"unicorn stopped: {error}", address) from None
         self.r.update({number: emulator.reg_read(register) for number, register in enumerate(REGISTERS)})
         ram.data[:] = emulator.mem_read(ram.start, len(ram.data))
-        self.pc = EXIT
+        self.pc = self.exit
 
 
 def loaded(program: Program, ram: ByteMemory, registers: Mapping[Key, int]) -> Uc:
     # With UC_MODE_MCLASS, unicorn would ignore the model and accept ARMv7-M instructions.
     emulator = Uc(UC_ARCH_ARM, UC_MODE_THUMB)
     emulator.ctl_set_cpu_model(arm_const.UC_CPU_ARM_CORTEX_M0)
-    contents = {EXIT: b"\0\0", ram.start: bytes(ram.data), **program.image.sections}
+    contents = {ram.start: bytes(ram.data), **program.image.sections}
     mapped = 0
     for start, data in sorted(contents.items()):
         first, end = max(mapped, start & -PAGE), (start + len(data) + PAGE - 1) & -PAGE

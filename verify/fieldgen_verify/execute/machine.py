@@ -10,9 +10,6 @@ from fieldgen_verify.isa.flags import Word
 from fieldgen_verify.isa.msp430.multiplier import UNDEFINED, Multiplier
 from fieldgen_verify.program import Program
 
-# The outermost call returns here. No function starts this low: every family has vectors or ports there.
-EXIT = 2
-
 # Code that runs for longer is taken not to stop.
 CYCLE_LIMIT = 1 << 31
 
@@ -47,8 +44,8 @@ class Machine(Cpu):
         self.peripherals = self.multiplier.addresses if self.multiplier else range(0)
         # Every instruction that has run.
         self.code: dict[int, Instruction] = {}
-        self.instruction = Instruction(EXIT, EXIT, "", lambda cpu: None, (), 0)
-        self.pc = EXIT
+        self.pc = self.exit = program.exit
+        self.instruction = Instruction(self.exit, self.exit, "", lambda cpu: None, (), 0)
         self.cycles = 0
         self.cycle_limit = CYCLE_LIMIT
         self.lowest_sp = program.ram.stop
@@ -105,7 +102,7 @@ class Machine(Cpu):
         address = self.program.address(symbol)
         self.code[address] = Instruction(address, address, symbol, stand_in, (), 0)
 
-    def enter(self, symbol: str, arguments: Sequence[Word], public: bool = True, caller: Word = EXIT) -> None:
+    def enter(self, symbol: str, arguments: Sequence[Word], public: bool = True, caller: Word = None) -> None:
         """Make a call, and stop before its first instruction. `public` is false for a kernel."""
         for register, argument in zip(self.family.arguments, arguments, strict=False):
             if isinstance(argument, Limb):
@@ -114,7 +111,7 @@ class Machine(Cpu):
                 self.family.write_table_pointer(self, register, argument.address)
             else:
                 self.family.write_pointer(self, register, argument)
-        self.family.save_return(self, caller, public)
+        self.family.save_return(self, self.exit if caller is None else caller, public)
         self.pc = self.program.address(symbol)
 
     def invoke(self, symbol: str, arguments: Sequence[Word], public: bool = True) -> None:
@@ -122,7 +119,7 @@ class Machine(Cpu):
         self.run()
 
     def run(self) -> None:
-        while self.pc != EXIT:
+        while self.pc != self.exit:
             self.step()
 
     def step(self) -> None:
@@ -136,7 +133,7 @@ class Machine(Cpu):
 
     def located(self, fault: Fault) -> Fault:
         """The fault, blamed on the latest instruction unless it already names one."""
-        if fault.address is None and self.instruction.address != EXIT:
+        if fault.address is None and self.instruction.address != self.exit:
             fault.address = self.instruction.address
         return fault
 

@@ -4,7 +4,7 @@ from collections.abc import Callable
 from typing import Any
 from weakref import WeakKeyDictionary
 
-from fieldgen_verify.execute.machine import EXIT, Machine
+from fieldgen_verify.execute.machine import Machine
 from fieldgen_verify.execute.memory import ByteMemory
 from fieldgen_verify.execute.source import Script, Text
 from fieldgen_verify.isa.cpu import Cpu, Instruction, Key
@@ -31,7 +31,7 @@ class TranslatedMachine(Machine):
         ram = memoryview(self._bytes.data)
         devices = (self.multiplier.read, self.multiplier.write) if self.multiplier else (None, None)
         context = (self, self.r, self._bytes.data, ram.cast("H"), ram.cast("I"), *devices)
-        while self.pc != EXIT:
+        while self.pc != self.exit:
             if self.pc not in blocks:
                 blocks[self.pc] = _Translator(self).translate(self.pc)
             self.pc, self.cycles = blocks[self.pc](self.cycles, *context)

@@ -47,6 +47,9 @@ class Family(ABC):
             raise BadInput(f"{name} is not a general register of the {self.target.family} family")
         return self.general[name.lower()]
 
+    def require_cpu(self, elf_flags: int) -> None:  # noqa: B027
+        """Refuse a file that was linked for another member of the family, where its header tells."""
+
     @abstractmethod
     def assembler_flags(self) -> list[str]: ...
 

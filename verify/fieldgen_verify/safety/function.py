@@ -22,6 +22,7 @@ class Cost:
     code_bytes: int
     stack_bytes: int
     symbols: frozenset[str]
+    runs_unnamed_code: bool
 
 
 def check_safety(
@@ -49,9 +50,16 @@ def check_safety(
             raise Fault("undefined value", "the returned value depends on an unset register or an address")
     except Fault as fault:
         raise monitor.located(fault) from None
-    used = {owner for a in (*monitor.code, *monitor.tables_read) if (owner := program.image.owner(a))}
-    names = frozenset(owner.name for owner in used)
-    return Cost(monitor.cycles, sum(owner.size for owner in used), entry_top - monitor.lowest_sp, names)
+    owner = program.image.owner
+    used = {found for address in (*monitor.code, *monitor.tables_read) if (found := owner(address))}
+    unnamed = sum(each.end - address for address, each in monitor.code.items() if not owner(address))
+    return Cost(
+        monitor.cycles,
+        sum(each.size for each in used) + unnamed,
+        entry_top - monitor.lowest_sp,
+        frozenset(each.name for each in used),
+        runs_unnamed_code=unnamed > 0,
+    )
 
 
 def _region(program: Program, parameter: Parameter) -> Region:

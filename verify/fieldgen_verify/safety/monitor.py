@@ -6,7 +6,7 @@ Inputs are `SECRET`, so a run that ends without a fault is the one path that eve
 from collections.abc import Collection
 
 from fieldgen_verify.errors import Fault
-from fieldgen_verify.execute.machine import EXIT, Machine, require_aligned
+from fieldgen_verify.execute.machine import Machine, require_aligned
 from fieldgen_verify.execute.memory import CellMemory
 from fieldgen_verify.isa.flags import Word, resolve
 from fieldgen_verify.isa.msp430.multiplier import UNDEFINED
@@ -173,8 +173,8 @@ class Monitor(Machine):
 
     def jump(self, target: Word) -> None:
         if target is self.caller:
-            self.pc = EXIT
-        elif type(target) is Pointer or target == EXIT:
+            self.pc = self.exit
+        elif type(target) is Pointer or target == self.exit:
             raise Fault("control flow", "a jump or return goes somewhere other than to code or to the caller")
         else:
             super().jump(target)
@@ -183,9 +183,9 @@ class Monitor(Machine):
         self.jump(target)
         if self.pc in self._public_entries and self._last_top % self._stack.alignment:
             raise Fault("stack alignment", f"a public call with SP not a multiple of {self._stack.alignment}")
-        owner = self.program.image.owner(self.pc)
-        # A call into the middle of a function is a far jump, or a way to move SP.
-        if owner and owner.address == self.pc != self.instruction.end:
+        owner = self.program.image.owner(self.instruction.address)
+        # A call within a function is a far jump, or a way to move SP.
+        if self.pc != self.instruction.end and not (owner and owner.address <= self.pc < owner.end):
             self._callee = self.pc
 
     def _is_quiet(self) -> bool:
@@ -211,7 +211,7 @@ class Monitor(Machine):
             self.pc, self.instruction = self.instruction.end, summary.last
         else:
             summary = self._record(self.instruction.end)
-            if self.pc != EXIT and self._is_quiet():
+            if self.pc != self.exit and self._is_quiet():
                 self._summaries.add(site, summary)
         self.r.update(summary.registers)
         self.cells.cells.update(summary.cells)
@@ -220,7 +220,7 @@ class Monitor(Machine):
         outer_registers, outer_cells, start = self.r, self.cells.cells, self.cycles
         self.r = registers = Layer(outer_registers)
         self.cells.cells = cells = Layer(outer_cells)
-        while self.pc not in (return_address, EXIT):
+        while self.pc not in (return_address, self.exit):
             self.step()
         self.r, self.cells.cells = outer_registers, outer_cells
         return Summary(registers, cells, self.cycles - start, self._last_top, self.instruction)

@@ -4,6 +4,7 @@ from collections.abc import Mapping
 from dataclasses import dataclass
 from itertools import cycle, islice
 
+from fieldgen_verify.execute.concrete import Engine
 from fieldgen_verify.execute.emulated import EmulatedMachine
 from fieldgen_verify.execute.translated import TranslatedMachine
 from fieldgen_verify.manifest import Manifest, Routine
@@ -28,10 +29,15 @@ class Mismatch:
     aliases: Mapping[str, str]
 
 
-def first_mismatch(program: Program, manifest: Manifest, routine: Routine, cycles: int) -> Mismatch | None:
+def runs_for(cycles: int) -> int:
+    return max(FEWEST_RUNS, min(MOST_RUNS, CYCLE_BUDGET // max(cycles, 1)))
+
+
+def first_mismatch(
+    program: Program, manifest: Manifest, routine: Routine, runs: int, engine: Engine | None = None
+) -> Mismatch | None:
     """A public function is compared with its reference, and a kernel with its claims."""
-    engine = EmulatedMachine if program.target.family == "cortex-m0" else TranslatedMachine
-    runs = max(FEWEST_RUNS, min(MOST_RUNS, CYCLE_BUDGET // max(cycles, 1)))
+    engine = engine or (EmulatedMachine if program.target.family == "cortex-m0" else TranslatedMachine)
     for drawn, aliases in islice(zip(cases(manifest, routine), cycle(routine.contract.aliasings())), runs):
         shared: dict[str, int] = {}
         inputs = {name: shared.setdefault(aliases.get(name, name), value) for name, value in drawn.items()}

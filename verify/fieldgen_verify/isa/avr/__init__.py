@@ -3,6 +3,7 @@
 from collections.abc import Mapping
 from typing import ClassVar
 
+from fieldgen_verify.errors import BadInput
 from fieldgen_verify.isa.avr import meaning
 from fieldgen_verify.isa.avr.opcodes import decode
 from fieldgen_verify.isa.cpu import Cpu, Instruction, Key
@@ -34,6 +35,11 @@ class Avr(Family):
     @property
     def return_bytes(self) -> int:
         return 3 if self.target.cpu == "avr6" else 2
+
+    def require_cpu(self, elf_flags: int) -> None:
+        linked = f"avr{elf_flags & 0x7F}"
+        if linked != self.target.cpu:
+            raise BadInput(f"the ELF file is for another CPU: {linked}, where {self.target.cpu} is needed")
 
     def assembler_flags(self) -> list[str]:
         # LLVM defines its feature macros for devices, not for bare architectures.

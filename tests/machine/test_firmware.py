@@ -1,0 +1,121 @@
+"""`verify` on programs that users' toolchains have linked."""
+
+import pytest
+from fieldgen_verify import BadInput, verify
+from support.firmware import clang, gcc, shell, symbols
+from support.outputs import generated
+from support.tools import require_tool
+
+MAIN = """
+#include "fg_mote159.h"
+fg_mote159_fe x, y;
+int main(void) { fg_mote159_add(&x, &x, &y); fg_mote159_inv(&y, &x); return fg_mote159_is_zero(&y); }
+"""
+SCRIPT = "SECTIONS { .bss 0x1100 : { *(.bss*) } .text 0x4000 : { *(.text*) *(.rodata*) } }"
+USED = {"add", "inv", "is_zero"}
+
+
+def link(folder, device, compiler, *flags):
+    output = generated("mote159", device)
+    output.write(folder)
+    (folder / "main.c").write_text(MAIN)
+    (folder / "link.ld").write_text(SCRIPT)
+    if compiler is gcc:
+        bare = [] if device.startswith("atmega") else ["-nostdlib", "-e", "main"]
+        shell(
+            *gcc(device),
+            "-Os",
+            *bare,
+            *flags,
+            "-Wl,--gc-sections",
+            "main.c",
+            "fg_mote159.S",
+            "-o",
+            "firmware.elf",
+            cwd=folder,
+        )
+    else:
+        shell(*clang(device), "-Os", "-ffreestanding", "-c", "main.c", "fg_mote159.S", cwd=folder)
+        linker = require_tool("ld.lld-19", "ld.lld")
+        shell(
+            linker,
+            "-T",
+            "link.ld",
+            "-e",
+            "main",
+            "--gc-sections",
+            "main.o",
+            "fg_mote159.o",
+            "-o",
+            "firmware.elf",
+            cwd=folder,
+        )
+    return folder / "firmware.elf", output.manifest
+
+
+@pytest.mark.parametrize(
+    ("device", "compiler", "flags"),
+    [
+        ("cortex-m0plus", gcc, []),
+        ("atmega2560", gcc, ["-mrelax"]),
+        ("msp430f1611", clang, []),
+        pytest.param("atmega2560", gcc, [], marks=pytest.mark.sweep),
+        pytest.param("cortex-m0plus", clang, [], marks=pytest.mark.sweep),
+    ],
+)
+def test_linked_functions_are_checked_and_dropped_ones_listed(tmp_path, device, compiler, flags):
+    elf, manifest = link(tmp_path, device, compiler, *flags)
+    report = verify("", manifest, elf=elf, jobs=1)
+    assert report.ok
+    assert report.functions.keys() == USED
+    assert set(report.dropped) == manifest["functions"].keys() - USED
+    assert report.functions["add"].assurance == "proved"
+    cycles, counted = report.functions["inv"].cycles, manifest["functions"]["inv"]["cycles"]
+    assert cycles < counted if flags else cycles == counted
+
+
+def test_a_patched_byte_is_found(tmp_path):
+    elf, manifest = link(tmp_path, "cortex-m0plus", gcc)
+    _, code = symbols(elf)["fg_mote159_is_zero"]
+    # A NOP takes the place of the first load.
+    load = next(i for i in range(0, len(code), 2) if code[i + 1] >> 3 in (0b01101, 0b11001))
+    elf.write_bytes(elf.read_bytes().replace(code, code[:load] + b"\x00\xbf" + code[load + 2 :]))
+    (failure,) = verify("", manifest, elf=elf, only={"is_zero"}, jobs=1).failures
+    assert failure.place.startswith("fg_mote159_is_zero+")
+
+
+def strip(*flags):
+    return lambda elf: shell(require_tool("arm-none-eabi-strip"), *flags, elf)
+
+
+@pytest.mark.parametrize(
+    ("damage", "cause"),
+    [
+        (lambda elf: elf.write_bytes(elf.read_bytes()[:-100]), "truncated"),
+        (lambda elf: elf.write_bytes(elf.read_bytes()[:30]), "truncated"),
+        (lambda elf: elf.write_text(":00000001FF\n"), "not ELF"),
+        (lambda elf: elf.unlink(), "cannot read"),
+        (strip(), "stripped"),
+        (strip("--discard-all"), "stripped of the local symbols"),
+        (strip("--keep-symbol=main"), "no function named fg_mote159_"),
+    ],
+)
+def test_a_damaged_file_is_refused(tmp_path, damage, cause):
+    elf, manifest = link(tmp_path, "cortex-m0plus", gcc)
+    damage(elf)
+    with pytest.raises(BadInput, match=cause):
+        verify("", manifest, elf=elf, jobs=1)
+
+
+@pytest.mark.parametrize("other", ["atmega2560", "msp430f1611"])
+def test_another_family_is_refused(tmp_path, other):
+    elf, _ = link(tmp_path, "cortex-m0plus", gcc)
+    with pytest.raises(BadInput, match="another CPU"):
+        verify("", generated("mote159", other).manifest, elf=elf)
+
+
+def test_an_avr_with_another_return_address_is_refused(tmp_path):
+    elf, manifest = link(tmp_path, "atmega2560", gcc)
+    smaller = manifest | {"target_description": manifest["target_description"] | {"cpu": "avr5"}}
+    with pytest.raises(BadInput, match="another CPU: avr6, where avr5"):
+        verify("", smaller, elf=elf)
