@@ -7,16 +7,17 @@ from support.outputs import generated
 from support.tools import require_tool
 
 MAIN = """
-#include "fg_mote159.h"
-fg_mote159_fe x, y;
-int main(void) { fg_mote159_add(&x, &x, &y); fg_mote159_inv(&y, &x); return fg_mote159_is_zero(&y); }
+#include "fg.h"
+fg_fe x, y;
+int main(void) { fg_add(&x, &x, &y); fg_inv(&y, &x); return fg_is_zero(&y); }
 """
 SCRIPT = "SECTIONS { .bss 0x1100 : { *(.bss*) } .text 0x4000 : { *(.text*) *(.rodata*) } }"
+PRIME = "2^64 - 59"
 USED = {"add", "inv", "is_zero"}
 
 
 def link(folder, device, compiler, *flags):
-    output = generated("mote159", device)
+    output = generated(PRIME, device)
     output.write(folder)
     (folder / "main.c").write_text(MAIN)
     (folder / "link.ld").write_text(SCRIPT)
@@ -29,13 +30,13 @@ def link(folder, device, compiler, *flags):
             *flags,
             "-Wl,--gc-sections",
             "main.c",
-            "fg_mote159.S",
+            "fg.S",
             "-o",
             "firmware.elf",
             cwd=folder,
         )
     else:
-        shell(*clang(device), "-Os", "-ffreestanding", "-c", "main.c", "fg_mote159.S", cwd=folder)
+        shell(*clang(device), "-Os", "-ffreestanding", "-c", "main.c", "fg.S", cwd=folder)
         linker = require_tool("ld.lld-19", "ld.lld")
         shell(
             linker,
@@ -45,7 +46,7 @@ def link(folder, device, compiler, *flags):
             "main",
             "--gc-sections",
             "main.o",
-            "fg_mote159.o",
+            "fg.o",
             "-o",
             "firmware.elf",
             cwd=folder,
@@ -66,7 +67,7 @@ def link(folder, device, compiler, *flags):
 def test_linked_functions_are_checked_and_dropped_ones_listed(tmp_path, device, compiler, flags):
     elf, manifest = link(tmp_path, device, compiler, *flags)
     report = verify("", manifest, elf=elf, jobs=1)
-    assert report.ok
+    assert not report.failures
     assert report.functions.keys() == USED
     assert set(report.dropped) == manifest["functions"].keys() - USED
     assert report.functions["add"].assurance == "proved"
@@ -76,12 +77,13 @@ def test_linked_functions_are_checked_and_dropped_ones_listed(tmp_path, device, 
 
 def test_a_patched_byte_is_found(tmp_path):
     elf, manifest = link(tmp_path, "cortex-m0plus", gcc)
-    _, code = symbols(elf)["fg_mote159_is_zero"]
-    # A NOP takes the place of the first load.
-    load = next(i for i in range(0, len(code), 2) if code[i + 1] >> 3 in (0b01101, 0b11001))
-    elf.write_bytes(elf.read_bytes().replace(code, code[:load] + b"\x00\xbf" + code[load + 2 :]))
-    (failure,) = verify("", manifest, elf=elf, only={"is_zero"}, jobs=1).failures
-    assert failure.place.startswith("fg_mote159_is_zero+")
+    _, code = symbols(elf)["fg_add"]
+    # ADCS becomes SBCS.
+    at = next(i for i in range(0, len(code), 2) if code[i + 1] == 0x41 and code[i] >> 6 == 1)
+    elf.write_bytes(elf.read_bytes().replace(code, code[:at] + bytes([code[at] ^ 0xC0]) + code[at + 1 :]))
+    failure = verify("", manifest, elf=elf, only={"add"}, jobs=1).failures[0]
+    assert (failure.function, failure.verdict) == ("add", "wrong")
+    assert failure.place.startswith("fg_add+")
 
 
 def strip(*flags):
@@ -97,7 +99,7 @@ def strip(*flags):
         (lambda elf: elf.unlink(), "cannot read"),
         (strip(), "stripped"),
         (strip("--discard-all"), "stripped of the local symbols"),
-        (strip("--keep-symbol=main"), "no function named fg_mote159_"),
+        (strip("--keep-symbol=main"), "no function named fg_"),
     ],
 )
 def test_a_damaged_file_is_refused(tmp_path, damage, cause):
@@ -111,7 +113,7 @@ def test_a_damaged_file_is_refused(tmp_path, damage, cause):
 def test_another_family_is_refused(tmp_path, other):
     elf, _ = link(tmp_path, "cortex-m0plus", gcc)
     with pytest.raises(BadInput, match="another CPU"):
-        verify("", generated("mote159", other).manifest, elf=elf)
+        verify("", generated(PRIME, other).manifest, elf=elf)
 
 
 def test_an_avr_with_another_return_address_is_refused(tmp_path):

@@ -5,13 +5,13 @@ from fieldgen_verify.errors import Fault
 from fieldgen_verify.execute.concrete import Table, call
 from fieldgen_verify.proof.contracts import Contract, Parameter
 from fieldgen_verify.safety.function import check_safety
-from support.machines import assemble, function
+from support.machines import assemble, description, function
 
 COPY = Contract((Parameter("r", "limbs", "out", 4), Parameter("a", "limbs", "in", 4)), ())
 
 # Each copies a to r, with room for more instructions before the copy and after it.
 TEMPLATES = {
-    "atmega2560": "{before}; movw r30, r22; ld r18, Z; ldd r19, Z+1; ldd r20, Z+2; ldd r21, Z+3;"
+    "avr": "{before}; movw r30, r22; ld r18, Z; ldd r19, Z+1; ldd r20, Z+2; ldd r21, Z+3;"
     "movw r26, r24; st X+, r18; st X+, r19; st X+, r20; st X+, r21; {after}; ret",
     "msp430": "{before}; mov @r13, r14; mov 2(r13), r15; mov r14, 0(r12); mov r15, 2(r12); {after}; ret",
     "cortex-m0": "{before}; ldr r2, [r1]; str r2, [r0]; {after}; bx lr",
@@ -31,7 +31,7 @@ def avr_frame(size, body="nop", carry="sbci r31, hi8({0})"):
 
 
 def check(device, after="nop", before="nop", more="", contract=COPY, **options):
-    body = TEMPLATES.get(device, TEMPLATES["msp430"]).format(before=before, after=after)
+    body = TEMPLATES[description(device)["family"]].format(before=before, after=after)
     program = assemble(device, function("f", body) + more, **options)
     return check_safety(program, "f", contract, cycle_limit=20_000, public_entries=_publics(program))
 
@@ -40,12 +40,14 @@ def _publics(program):
     return [symbol.address for name, symbol in program.image.symbols.items() if name == "public"]
 
 
+POINT_AHEAD = "ldi r30, lo8(1f); ldi r31, hi8(1f)"
+
 # The check that must object, the device, the faulty code, and its correct twin.
 PLANTED = [
     ("constant time", AVR, "tst r18; breq 1f; 1:", "clr r18; breq 1f; 1:"),
     ("constant time", AVR, "sbrc r18, 0; nop", "ldi r18, 1; sbrc r18, 0; nop"),
     ("constant time", AVR, "cpse r18, r19; nop", "cpse r18, r18; nop"),
-    ("constant time", AVR, "movw r30, r18; lpm", "ldi r30, lo8(f); ldi r31, hi8(f); lpm"),
+    ("constant time", "atmega328p", "movw r30, r18; lpm", f"{POINT_AHEAD}; lpm; 1:"),
     ("constant time", MPY, "tst r14; jeq 1f; 1:", "clr r14; tst r14; jeq 1f; 1:"),
     ("constant time", MPY, "mov @r14, r15", "mov @r13, r15"),
     ("constant time", M0, "cmp r2, #0; beq 1f; 1:", "cmp r2, r2; beq 1f; 1:"),
@@ -67,6 +69,12 @@ PLANTED = [
     ("memory bounds", AVR, "st Z, r18", "ld r18, Z"),
     ("memory bounds", AVR, "ldd r18, Z+4", "ldd r18, Z+3"),
     ("memory bounds", AVR, "sts 0x300, r18", "nop"),
+    (
+        "memory bounds",
+        AVR,
+        f"{POINT_AHEAD}; lpm; 1:",
+        f"{POINT_AHEAD}; ldi r18, hh8(1f); out 0x3b, r18; elpm; 1:",
+    ),
     ("memory bounds", AVR, "lpm r18, Z", "ld r18, Z"),
     ("memory bounds", AVR, "subi r30, -1; ld r18, Z", "subi r30, -1; sbci r31, -1; ld r18, Z"),
     ("memory bounds", MPY, "mov r14, -2(r12)", "mov r14, 0(r12)"),

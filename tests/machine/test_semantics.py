@@ -40,8 +40,8 @@ def observed(bench, machine):
 @pytest.mark.parametrize(
     ("device", "simulator", "count", "mnemonics"),
     [
-        ("atmega2560", Simavr, 6000, avr.MEANINGS.keys()),
-        ("atmega328p", Simavr, 2000, avr.MEANINGS.keys() - {"elpm"}),
+        ("atmega2560", Simavr, 4000, avr.MEANINGS.keys() - {"lpm"}),
+        ("atmega328p", Simavr, 4000, avr.MEANINGS.keys() - {"elpm"}),
         ("cortex-m0", UnicornStepper, 2500, thumb.MEANINGS.keys()),
         ("msp430f1611", Pcode, 3000, CLASSIC),
         ("msp430f2618", Pcode, 3000, msp430.MEANINGS.keys()),

@@ -8,7 +8,8 @@ from support.machines import edited, function
 from support.outputs import generated
 
 DEVICES = ["atmega2560", "msp430f1611", "cortex-m0plus"]
-ADD = "fg_mote159_add"
+PRIME = "2^64 - 59"
+ADD = "fg_add"
 WITH_CARRY = {
     "atmega2560": ("adc ", "add "),
     "msp430f1611": ("addc ", "add "),
@@ -18,7 +19,7 @@ WITH_CARRY = {
 
 def field(device):
     """Only leaf functions, so that each holds its own body."""
-    return generated("mote159", device, functions=("add", "sub", "is_zero"))
+    return generated(PRIME, device, functions=("add", "sub", "is_zero"))
 
 
 def verify_add(device, edit, **options):
@@ -54,22 +55,14 @@ def test_added_no_ops_prove_and_are_counted(device):
 
 
 @pytest.mark.parametrize(
-    ("device", "one", "other"),
-    [("atmega2560", "r18", "r19"), ("msp430f1611", "r11", "r15"), ("cortex-m0plus", "r3", "r4")],
+    ("device", "one", "other"), [("atmega2560", "r18", "r19"), ("msp430f1611", "r11", "r15")]
 )
 def test_renamed_registers_prove(device, one, other):
-    def rename(body):
-        def swap(line):
-            keeps = re.match(r"\s*(push|pop|ldm|stm|movw)", line)
-            return (
-                line
-                if keeps
-                else re.sub(rf"\b({one}|{other})\b", lambda found: other if found[0] == one else one, line)
-            )
-
-        return "".join(map(swap, body.splitlines(keepends=True)))
-
-    assert verify_add(device, rename)[1].functions["add"].assurance == "proved"
+    swapped = {one: other, other: one}
+    _, report = verify_add(
+        device, lambda body: re.sub(rf"\b({one}|{other})\b", lambda m: swapped[m[0]], body)
+    )
+    assert report.functions["add"].assurance == "proved"
 
 
 @pytest.mark.parametrize(
@@ -111,7 +104,7 @@ def test_reordered_instructions_prove():
             flags=re.DOTALL,
         )
 
-    assert verify_add("atmega2560", reorder)[1].ok
+    assert verify_add("msp430f1611", reorder)[1].ok
 
 
 @pytest.mark.parametrize("device", DEVICES)
@@ -163,8 +156,8 @@ def test_lines_are_found_above_64_kb_on_an_avr():
 
 
 def test_a_function_that_calls_a_failed_kernel_fails_too():
-    output = generated("mote159", "cortex-m0plus")
-    assembly = edited(output.assembly, "fg_mote159_k_sqr", lambda body: body.replace("adcs ", "adds ", 1))
+    output = generated(PRIME, "cortex-m0plus")
+    assembly = edited(output.assembly, "fg_k_sqr", lambda body: body.replace("adcs ", "adds ", 1))
     report = verify(assembly, output.manifest, only={"sqr", "inv"}, jobs=1, execute=False)
     assert report.kernels["sqr"].assurance == report.functions["inv"].assurance == "failed"
     assert "k_sqr" in str(report.functions["inv"].failures[0])

@@ -88,7 +88,7 @@ class Bench:
         if name == "avr":
             return state | {
                 1: self._data(8),
-                "RAMPZ": 0,
+                "RAMPZ": self.start >> 16,
                 "I": self._data(1),
                 31: self.random.randrange(2, 48),
             }

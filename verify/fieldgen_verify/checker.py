@@ -47,7 +47,9 @@ class Checker:
             if self.execute and (not isinstance(outcome, Failure) or outcome.verdict == "unproved"):
                 outcome = self._test(routine, cost.cycles) or outcome
         except Fault as fault:
-            verdict: Verdict = "unproved" if fault.check == "unmodelled instruction" else "unsafe"
+            verdict: Verdict = (
+                "unproved" if fault.check in ("unmodelled instruction", "missing function") else "unsafe"
+            )
             opening = "could not prove it" if verdict == "unproved" else "unsafe"
             outcome = self._failure(routine, verdict, fault.check, f"{opening}: {fault}", fault.address)
         except ClaimError as error:

@@ -83,9 +83,9 @@ class Cpu(ABC):
         return status
 
     def write_status(self, layout: StatusLayout, status: Word) -> None:
-        saved = self.statuses.get(status)
+        saved = self.statuses.get(status, {})
         for name, (shift, bits) in layout.items():
-            self.set_flag(name, saved[name] if saved else (status >> shift) & ((1 << bits) - 1))
+            self.set_flag(name, saved[name] if name in saved else (status >> shift) & ((1 << bits) - 1))
 
     def masked(self, layout: StatusLayout, value: Word, mask: Word) -> Word:
         """`value & mask`. Masking a copy of the status register depends only on the flags that it keeps."""

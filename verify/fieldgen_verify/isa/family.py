@@ -16,8 +16,7 @@ class Family(ABC):
     word_bytes: ClassVar[int]
     # Of a data pointer, and of a C int.
     pointer_bits: ClassVar[int]
-    # Where the checker links code, and the data addresses from which it may take RAM.
-    origin: ClassVar[int]
+    # The data addresses from which the checker may take RAM.
     data_space: ClassVar[range]
     # Whether flash has addresses of its own.
     separate_flash: ClassVar[bool] = False
@@ -70,6 +69,11 @@ class Family(ABC):
 
     def write_pointer(self, cpu: Cpu, register: int, value: Word) -> None:
         cpu.r[register] = value
+
+    @property
+    def origin(self) -> int:
+        """Where the checker links code."""
+        return 0x1000
 
     @property
     def table_bits(self) -> int:

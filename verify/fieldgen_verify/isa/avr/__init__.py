@@ -16,7 +16,6 @@ class Avr(Family):
     elf_machine = "EM_AVR"
     word_bytes = 1
     pointer_bits = 16
-    origin = 0x100
     data_space = range(0x200, 0x10000)
     separate_flash = True
     sp = "SP"
@@ -60,6 +59,11 @@ class Avr(Family):
 
     def write_pointer(self, cpu: Cpu, register: int, value: Word) -> None:
         meaning.write_pair(cpu, register, value)
+
+    @property
+    def origin(self) -> int:
+        """Where it is hardest: the first table crosses a multiple of 256 bytes, or on large parts of 64 KB."""
+        return 0xFFF0 if self.target.cpu == "avr6" else 0xF0
 
     @property
     def table_bits(self) -> int:

@@ -17,7 +17,6 @@ class Msp430(Family):
     elf_machine = "EM_MSP430"
     word_bytes = 2
     pointer_bits = 16
-    origin = 0x1000
     data_space = range(0x600, 0xFF80)
     sp = SP
     general: ClassVar[Mapping[str, int]] = {f"r{n}": n for n in range(4, 16)}

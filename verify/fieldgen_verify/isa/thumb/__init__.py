@@ -15,7 +15,6 @@ class Thumb(Family):
     elf_machine = "EM_ARM"
     word_bytes = 4
     pointer_bits = 32
-    origin = 0x1000
     data_space = range(0x20000000, 0x20040000)
     sp = SP
     general: ClassVar[Mapping[str, int]] = {
