@@ -12,7 +12,7 @@ from fieldgen_verify.composition.calls.flow import Element, Flow, Product
 from fieldgen_verify.composition.calls.store import Data, Store
 from fieldgen_verify.composition.gap import Gap, require
 from fieldgen_verify.errors import Fault
-from fieldgen_verify.execute.machine import EXIT, Machine
+from fieldgen_verify.execute.machine import Machine
 from fieldgen_verify.isa.flags import Word
 from fieldgen_verify.manifest import Manifest, Routine
 from fieldgen_verify.program import Program
@@ -209,7 +209,7 @@ def _link_bytes(program: Program, public: bool) -> int:
     """How much of the stack a return address takes."""
     machine, family = Machine(program, lambda bits: 0), program.family
     before: int = machine.r[family.sp]
-    family.save_return(machine, EXIT, public)
+    family.save_return(machine, machine.exit, public)
     return before - int(machine.r[family.sp])
 
 

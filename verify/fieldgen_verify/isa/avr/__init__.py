@@ -62,7 +62,7 @@ class Avr(Family):
 
     @property
     def origin(self) -> int:
-        """Where it is hardest: the first table crosses a multiple of 256 bytes, or on large parts of 64 KB."""
+        """The hardest place: the first table crosses a multiple of 256, or on large parts of 64 KB."""
         return 0xFFF0 if self.target.cpu == "avr6" else 0xF0
 
     @property

@@ -110,7 +110,8 @@ def _multiply(state: State, second: Word, wide: bool) -> None:
     if state["OP1H"] is not None:
         first = first + (state["OP1H"] << 16)
     total = first * second
-    words = whole = WIDE if wide else NARROW
+    whole: tuple[str, ...] = WIDE if wide else NARROW
+    words = whole
     if accumulates:
         shift = 0
         for name in whole:
