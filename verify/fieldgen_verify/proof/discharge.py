@@ -35,7 +35,11 @@ class Gap:
 
 
 def discharge(
-    graph: Graph, obligations: Sequence[Obligation], field: Field, trials: Mapping[Node, Samples], briefly: bool
+    graph: Graph,
+    obligations: Sequence[Obligation],
+    field: Field,
+    trials: Mapping[Node, Samples],
+    briefly: bool,
 ) -> Gap | None:
     """None means that every obligation holds for all inputs."""
     # Each piece of algebra to do, with the obligation that it serves.

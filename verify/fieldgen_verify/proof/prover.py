@@ -89,7 +89,9 @@ class Prover:
             self._proved.add(fingerprint)
             return Verdict("proved")
         if found is None and gap.model is not None:
-            found = first_failure(obligations, {node: as_samples([gap.model.get(node, 0)]) for node in unknowns})
+            found = first_failure(
+                obligations, {node: as_samples([gap.model.get(node, 0)]) for node in unknowns}
+            )
         if found is None and self._refute:
             found = hunt(graph, obligations, self._field, gap.dropped)
         if found is not None:

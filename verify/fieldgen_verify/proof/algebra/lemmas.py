@@ -60,10 +60,13 @@ class Lemmas:
                 for flag in self._effort.split_candidates(self.system, seen, case, splits)
             )
 
-        proved = any(holds({}, stage, stage.splits) for stage in self._effort.stages(thorough))
-        if proved:
-            self.system.check(value, low, high)
-        return proved
+        least, most = self.system.interval(value)
+        if low <= least and most <= high:
+            return True
+        samples = self.system.sample(value)
+        if samples.min() < low or samples.max() > high:
+            return False
+        return any(holds({}, stage, stage.splits) for stage in self._effort.stages(thorough))
 
     def explain(self, quotient: int) -> Poly | None:
         """Try to prove that a lost carry equals a polynomial in earlier variables."""

@@ -19,7 +19,9 @@ _HALF_WORD_BITS = 16
 class Lowering:
     """Lowers everything that `roots` depend on, settling lost carries in program order on the way."""
 
-    def __init__(self, roots: Sequence[Value], inputs: Mapping[Node, Samples], words: int, briefly: bool) -> None:
+    def __init__(
+        self, roots: Sequence[Value], inputs: Mapping[Node, Samples], words: int, briefly: bool
+    ) -> None:
         nodes = cone(roots)
         self.system = System(len(next(iter(inputs.values()), [0])))
         self.lemmas = Lemmas(self.system, Effort(words, len(nodes), briefly))

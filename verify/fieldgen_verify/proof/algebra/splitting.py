@@ -23,6 +23,7 @@ class Splitter:
         self._cuts: defaultdict[PolyKey, dict[int, Parts]] = defaultdict(dict)
         # Words that hold a small signed sum: variable -> (bits, sum, n), where word = sum + 2^bits * n.
         self._signed: dict[int, tuple[int, Poly, Poly]] = {}
+        self._signs: dict[int, Poly] = {}
         self._flags: dict[tuple[PolyKey, int], Poly | None] = {}
 
     def split(self, value: Poly, bits: int, fate: Fate = Fate.READ) -> Parts:
@@ -37,8 +38,8 @@ class Splitter:
         if bits not in cuts:
             cuts[bits] = (
                 self._between_fields(value, bits, fate)
-                or self._beside_earlier_cut(cuts, bits, fate)
                 or self._through_sign(value, bits)
+                or self._beside_earlier_cut(cuts, bits, fate)
                 or self._divide(value, bits, fate)
             )
         return cuts[bits]
@@ -93,10 +94,11 @@ class Splitter:
         if word not in self._signed:
             return None
         word_bits, total, multiple = self._signed[word]
-        low, high = self._system.interval(total)
-        if bits >= word_bits or low < -(1 << bits) or high >= 1 << bits:
+        if bits >= word_bits or not self._lemmas.within(total, -(1 << bits), (1 << bits) - 1):
             return None
-        upper = poly.scaled(self._system.define(multiple, 0, 1), (1 << word_bits - bits) - 1)
+        if word not in self._signs:
+            self._signs[word] = self._system.define(multiple, 0, 1)
+        upper = poly.scaled(self._signs[word], (1 << word_bits - bits) - 1)
         return self._system.define(poly.add(value, upper, -(1 << bits)), 0, (1 << bits) - 1), upper
 
     def _signed_sum(self, value: Poly, bits: int) -> Parts:
