@@ -2,7 +2,8 @@
 
 import dataclasses
 from collections.abc import Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
+from typing import Literal, Self
 
 from fieldgen.algorithms.field import Field
 from fieldgen.algorithms.karatsuba import Multiplier
@@ -13,6 +14,8 @@ from fieldgen.selection.words import digit_words
 from fieldgen.spec.options import ReductionKind
 from fieldgen.spec.target import Target
 
+Product = Literal["mul", "sqr"]
+
 
 @dataclass(frozen=True)
 class Choices:
@@ -20,6 +23,9 @@ class Choices:
     variant: str
     mul: Shape
     sqr: Shape
+
+    def with_shape(self, product: Product, shape: Shape) -> Self:
+        return replace(self, mul=shape) if product == "mul" else replace(self, sqr=shape)
 
     def field(self, prime: int, target: Target) -> Field:
         reduction = REDUCTIONS[self.reduction](prime, target.word_bits, digit_words(target), self.variant)

@@ -10,12 +10,13 @@ from pydantic_core import to_json
 from fieldgen.errors import InputError
 from fieldgen.output.command import generating_command
 from fieldgen.output.folder import check_writable, write_files
+from fieldgen.plan.planner import PRODUCTS
 from fieldgen.plan.schedules import Schedule
 from fieldgen.search import tasks
 from fieldgen.search.journal import INPUTS_NAME, Journal
 from fieldgen.search.report import portrait, report_html
 from fieldgen.search.results import Candidate, Exploration, choices_of, on_front, schedule_text, summary_of
-from fieldgen.search.structures import PRODUCTS, Structures
+from fieldgen.search.structures import Structures
 from fieldgen.search.tasks import Point, Problem
 from fieldgen.search.workers import Arguments, Workers, workers
 from fieldgen.spec.files import quoted, suggestion

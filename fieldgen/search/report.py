@@ -5,10 +5,10 @@ from dataclasses import dataclass
 
 from fieldgen import __version__
 from fieldgen.output.render import fill
+from fieldgen.plan.planner import PRODUCTS
 from fieldgen.plan.schedules import Schedule
 from fieldgen.search import plots
 from fieldgen.search.results import Exploration
-from fieldgen.search.structures import PRODUCTS
 from fieldgen.search.tasks import Problem, built
 from fieldgen.search.traces import occupancy, partial_products
 from fieldgen.spec.baselines import baselines_for

@@ -6,17 +6,12 @@ from typing import get_args
 
 from fieldgen.algorithms.shape import Shape
 from fieldgen.plan.choices import Choices, Decisions
+from fieldgen.plan.planner import PRODUCTS
 from fieldgen.plan.schedules import Schedule
 from fieldgen.search.tasks import Point, Problem, builder_for
 from fieldgen.spec.options import Method
 from fieldgen.spec.target import register_number
 
-# The products that each function spends its time in. The others only depend on the reduction.
-PRODUCTS = {
-    **dict.fromkeys(("mul", "int_mul"), ("mul",)),
-    **dict.fromkeys(("sqr", "int_sqr"), ("sqr",)),
-    **dict.fromkeys(("inv", "sqrt", "scalarmult", "scalarmult_base"), ("mul", "sqr")),
-}
 EXTRA_RESERVED = (1, 2)
 
 
@@ -32,7 +27,9 @@ class Structures:
         yield from self._schedules(self._reductions(base))
         if self._products:
             shapes = self._shapes(getattr(base, self._products[0]))
-            yield from self._schedules(_with_shape(base, self._products, shape) for shape in shapes)
+            yield from self._schedules(
+                replace(base, **dict.fromkeys(self._products, shape)) for shape in shapes
+            )
         yield from self._with_fewer_registers(base)
 
     def refinements(self, points: Sequence[Point]) -> Iterator[Schedule]:
@@ -46,7 +43,7 @@ class Structures:
                 near = [
                     n for n in self._space.neighbours(shape) if base is fastest or n.method == shape.method
                 ]
-                yield from self._schedules(_with_shape(base, (product,), other) for other in near)
+                yield from self._schedules(base.with_shape(product, other) for other in near)
 
     def _reductions(self, base: Choices) -> Iterator[Choices]:
         for kind, assessment in self._space.reductions.items():
@@ -85,9 +82,3 @@ class Structures:
         return not any(self._space.objections(choices)) and all(
             self._space.allows(choices, s) for s in shapes
         )
-
-
-def _with_shape(base: Choices, products: Sequence[str], shape: Shape) -> Choices:
-    return replace(
-        base, mul=shape if "mul" in products else base.mul, sqr=shape if "sqr" in products else base.sqr
-    )
