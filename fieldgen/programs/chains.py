@@ -4,6 +4,7 @@ A candidate is a dictionary of powers: small odd ones, and runs of ones that gro
 their lengths. The exponent is then cut into the fewest dictionary words.
 """
 
+from collections import Counter
 from collections.abc import Iterator
 from dataclasses import dataclass
 from functools import cache
@@ -12,6 +13,8 @@ from itertools import islice, pairwise
 _SQUARING_COST = 0.75
 # A stored power costs stack, which breaks ties between chains of about one length.
 _STORAGE_COST = 0.2
+# What a stretch of code is worth, in multiplications, when bytes come first.
+_STRETCH_COST = 10
 _CHAINS_PER_GOAL = 16
 _SEARCH_NODES = 20_000
 _LONGEST_TAIL = 8
@@ -46,6 +49,18 @@ class Chain:
     def multiplications(self) -> int:
         return sum(link.addend != 0 for link in self.dictionary + self.walk)
 
+    def stretches(self) -> list[list[Link]]:
+        """The links, in groups that one loop can do: the same step, with no result needed but the last."""
+        links = self.dictionary + self.walk
+        uses = Counter(power for link in links for power in (link.base, link.addend))
+        groups: list[list[Link]] = []
+        for last, link in pairwise((Link(0, 0, 0), *links)):
+            if link == Link(last.exponent, last.squarings, last.addend) and uses[link.base] == 1:
+                groups[-1].append(link)
+            else:
+                groups.append([link])
+        return groups
+
     @property
     def stored(self) -> int:
         """The most powers that are held at once. The input, which its owner holds, is left out."""
@@ -59,15 +74,23 @@ class Chain:
 
 
 @cache
-def find_chain(exponent: int, most_stored: int) -> Chain:
+def find_chain(exponent: int, most_stored: int, compact: bool = False) -> Chain:
     """The cheapest chain found. Square-and-multiply stores one power, so there always is one."""
     bits = f"{exponent:b}"
-    chains = (_cut(bits, dictionary) for dictionary in _dictionaries(bits, most_stored))
-    return min((chain for chain in chains if chain.stored <= most_stored), key=_cost)
+    dictionaries = [*_dictionaries(bits, most_stored), *(_plain_runs() if compact else ())]
+    chains = (_cut(bits, dictionary) for dictionary in dictionaries)
+
+    def cost(chain: Chain) -> float:
+        work = chain.multiplications + _SQUARING_COST * chain.squarings + _STORAGE_COST * chain.stored
+        return work + _STRETCH_COST * len(chain.stretches()) if compact else work
+
+    return min((chain for chain in chains if chain.stored <= most_stored), key=cost)
 
 
-def _cost(chain: Chain) -> float:
-    return chain.multiplications + _SQUARING_COST * chain.squarings + _STORAGE_COST * chain.stored
+def _plain_runs() -> Iterator[list[Link]]:
+    """A run of ones, grown a bit at a time in one loop."""
+    for length in range(3, 33):
+        yield [Link(_ones(ones), 1, 1) for ones in range(1, length)]
 
 
 def _dictionaries(bits: str, most_stored: int) -> Iterator[list[Link]]:

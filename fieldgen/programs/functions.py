@@ -30,16 +30,13 @@ def add_programs(library: Library, spec: Spec, options: Options, shrink: int = 0
         raise InputError(
             "--scalarmult window cannot apply: a Montgomery point has no y, so it takes the ladder"
         )
-    tools = Toolbox(library, spec, options, BUDGETS[options.optimize][shrink])
+    budgets = [budget for budget in BUDGETS[shrink:] if budget.compact or options.optimize == "speed"]
+    tools = Toolbox(library, spec, options, budgets[0])
     choices = {}
     for contract in contracts(tools):
         if contract.name in (options.functions or (contract.name,)):
-            description, program = _choose(tools, contract)
-            symbol, copy = f"{tools.prefix}_{contract.name}", tools.field("copy")
-            Lowering(
-                program, symbol, library.calls, tools.word_bytes, library.listing, tools.link, copy
-            ).add_routines()
-            choices[contract.name] = description
+            choices[contract.name], program = _choose(tools, contract)
+            Lowering(program, tools).add_routines()
     return choices
 
 
@@ -105,7 +102,7 @@ def methods(tools: Toolbox, name: str) -> Iterator[list[Method]]:
 def _choose(roomy: Toolbox, contract: Contract) -> tuple[str, Program]:
     """The fastest program that leaves some RAM to its caller, or else the leanest."""
     room = _RAM_SHARE * roomy.library.target.memory.ram
-    lean = replace(roomy.budget, stored_powers=3, inversion="fermat")
+    lean = replace(roomy.budget, stored_powers=3, compact=True)
     written = []
     for tools in (roomy, roomy.within(lean)):
         for group in methods(tools, contract.name):

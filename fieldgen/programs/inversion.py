@@ -18,7 +18,7 @@ def inverse_program(w: Writer) -> Program:
 
 def invert(w: Writer, value: Element) -> Element:
     ways = {"fermat": partial(_by_fermat, w, value), "gcd": partial(_by_gcd, w, value)}
-    chosen = w.tools.options.inversion or w.tools.budget.inversion
+    chosen = w.tools.options.inversion or ("fermat" if w.tools.budget.compact else None)
     return ways[chosen]() if chosen else w.cheapest(list(ways.values()))
 
 
@@ -49,7 +49,7 @@ def _by_gcd(w: Writer, z: Element) -> Element:
         w.call(gcd.steps(), state, integers)
         for pair, targets, combine, finish in (
             (integers, (f, g), gcd.combine(signed=True), gcd.shrink()),
-            (elements, (d, e), gcd.combine(signed=False), gcd.reduce()),
+            (elements, (d.place, e.place), gcd.combine(signed=False), gcd.reduce()),
         ):
             wide = [Variable(combine.parameters[0].size) for _ in targets]
             for row, product in enumerate(wide):

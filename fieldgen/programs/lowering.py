@@ -1,15 +1,14 @@
 """Turns a program into routines, with the calls of any family."""
 
-from collections.abc import Callable
+from collections import Counter
 from itertools import count
 
 from fieldgen.contract import Contract
-from fieldgen.listing import Comment, Line, Listing, Routine, Table
+from fieldgen.listing import Comment, Line, Routine, Table
 from fieldgen.programs.frame import lay_out
 from fieldgen.programs.ir import (
     Call,
     Copy,
-    Declare,
     Item,
     Operand,
     Pointer,
@@ -19,28 +18,25 @@ from fieldgen.programs.ir import (
     Subroutine,
     Variable,
     Word,
+    executed,
 )
-from fieldgen.selection.calls import Address, Argument, Calls, Flash, Stored
+from fieldgen.programs.toolbox import Toolbox
+from fieldgen.selection.calls import Address, Argument, Flash, Offset, Stored
+
+# A stub saves bytes at each call, and costs a few cycles. So it needs several calls, and cold ones.
+_FEWEST_STUB_CALLS = 4
+_MOST_COLD_RUNS = 128
 
 
 class Lowering:
-    """`link` gives a kernel's symbol, and `copy` is the kernel that copies an element."""
-
-    def __init__(
-        self,
-        program: Program,
-        symbol: str,
-        calls: Calls,
-        alignment: int,
-        listing: Listing,
-        link: Callable[[Contract], str],
-        copy: Contract,
-    ) -> None:
-        self.program, self.symbol, self.calls = program, symbol, calls
-        self.listing, self.link, self.copy = listing, link, copy
-        self.frame = lay_out(program, calls.pointer_bytes, alignment)
+    def __init__(self, program: Program, tools: Toolbox) -> None:
+        self.program, self.tools = program, tools
+        self.calls, self.listing = tools.library.calls, tools.library.listing
+        self.symbol = f"{tools.prefix}_{program.contract.name}"
+        self.frame = lay_out(program, self.calls.pointer_bytes, tools.word_bytes)
         self.subroutines: dict[tuple[Subroutine, int], str] = {}
         self.labels = count(1)
+        self.stubbed = self._stubbed_calls()
 
     def add_routines(self) -> None:
         program, calls, offsets = self.program, self.calls, self.frame.offsets
@@ -61,14 +57,8 @@ class Lowering:
             match step:
                 case Comment():
                     lines.append(step)
-                case Call(contract, operands, result):
-                    lines += self.calls.call(
-                        self.link(contract), [self._argument(o, depth) for o in operands]
-                    )
-                    if result:
-                        lines += self.calls.store(self.calls.abi.result, offsets[result] + depth)
-                case Copy(target, source) if offsets[target] != offsets[source]:
-                    lines += self._lines((Call(self.copy, (target, source)),), depth)
+                case Call() | Copy() if call := self._as_call(step):
+                    lines += self._call(call, depth)
                 case Repeat(passes, stride, counter, body):
                     label = f".L{self.symbol}_{next(self.labels)}"
                     lines += self.calls.loop(
@@ -76,9 +66,42 @@ class Lowering:
                     )
                 case Subroutine():
                     lines += self.calls.call(self._subroutine(step, depth + self.calls.link_bytes), [])
-                case Copy() | Declare():
-                    pass
         return lines
+
+    def _as_call(self, step: Step) -> Call | None:
+        if isinstance(step, Copy) and self.frame.offsets[step.target] != self.frame.offsets[step.source]:
+            return Call(self.tools.field("copy"), (step.target, step.source))
+        return step if isinstance(step, Call) else None
+
+    def _call(self, call: Call, depth: int) -> list[Line]:
+        symbol = self.tools.link(call.contract)
+        arguments = [self._argument(operand, depth) for operand in call.operands]
+        offsets = {at: each.offset for at, each in enumerate(arguments) if isinstance(each, Address)}
+        if call in self.stubbed and all(offset in self.calls.stub_offsets for offset in offsets.values()):
+            symbol = self._stub(call.contract.name, symbol, list(offsets))
+            arguments = [Offset(offsets[at]) if at in offsets else each for at, each in enumerate(arguments)]
+        lines = self.calls.call(symbol, arguments)
+        if call.result:
+            lines += self.calls.store(self.calls.abi.result, self.frame.offsets[call.result] + depth)
+        return lines
+
+    def _stubbed_calls(self) -> set[Call]:
+        """Those that are worth shortening, of the calls whose pointers are all fixed places in the frame."""
+        runs: Counter[Call] = Counter()
+        for step, times in executed(self.program.body):
+            call = self._as_call(step)
+            if call and all(isinstance(operand, Variable | Word) for operand in call.operands):
+                runs[call] += times
+        cold = [call for call in runs if runs[call] <= _MOST_COLD_RUNS or self.tools.budget.compact]
+        sites = Counter(call.contract for call in cold)
+        return {call for call in cold if sites[call.contract] >= _FEWEST_STUB_CALLS}
+
+    def _stub(self, name: str, kernel: str, positions: list[int]) -> str:
+        symbol = f"{self.tools.prefix}_framed_{name}"
+        contract = Contract(f"framed_{name}", f"{name}, with offsets from the stack pointer for pointers", ())
+        lines = tuple(self.calls.stub(kernel, positions))
+        self.listing.routines[symbol] = Routine(symbol, "inner", contract, lines)
+        return symbol
 
     def _subroutine(self, subroutine: Subroutine, depth: int) -> str:
         """Offsets are from SP, so a subroutine has one body for each depth that it runs at."""

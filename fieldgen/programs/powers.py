@@ -10,27 +10,32 @@ from fieldgen.programs.ir import Program, Variable
 from fieldgen.programs.kernels import scalars
 from fieldgen.programs.writer import Element, Writer
 
-# A longer walk repeats itself so much that its steps are better kept as subroutines.
-_LONGEST_INLINE_WALK = 12
+# A longer chain repeats itself so much that its steps are better kept as subroutines.
+_MOST_INLINE_STRETCHES = 24
 
 
 def power(w: Writer, base: Element, exponent: int) -> Element:
     if exponent == 0:
         return w.constant(1)
-    chain = find_chain(exponent, w.tools.budget.stored_powers)
+    chain = find_chain(exponent, w.tools.budget.stored_powers, w.tools.budget.compact)
     powers = {1: base}
-    shared = len(chain.walk) > _LONGEST_INLINE_WALK
-    for link in chain.dictionary if shared else chain.dictionary + chain.walk:
-        value = square_repeatedly(w, powers[link.base], link.squarings)
-        powers[link.exponent] = value * powers[link.addend] if link.addend else value
+    shared = len(chain.stretches()) > _MOST_INLINE_STRETCHES
+    for stretch in [[link] for link in chain.dictionary] if shared else chain.stretches():
+        link = stretch[0]
+        value = w.variable(powers[link.base]) if stretch[1:] else w.element()
+        with w.repeat(len(stretch)):
+            squared = square_repeatedly(w, value if stretch[1:] else powers[link.base], link.squarings)
+            value.assign(squared * powers[link.addend] if link.addend else squared)
+        powers[stretch[-1].exponent] = value
     return _walk(w, powers, chain.start, chain.walk) if shared else powers[exponent]
 
 
 def square_repeatedly(w: Writer, value: Element, times: int) -> Element:
-    if times == 0:
-        return value
-    result = value.square()
-    with w.repeat(times - 1):
+    """In place if the value is not needed again, for then the copy costs nothing."""
+    if times <= 1:
+        return value.square() if times else value
+    result = w.variable(value)
+    with w.repeat(times):
         result.assign(result.square())
     return result
 

@@ -3,8 +3,8 @@
 import copy
 import zlib
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass, replace
-from typing import Literal, Protocol, Self
+from dataclasses import dataclass
+from typing import Protocol, Self
 
 from fieldgen.algorithms.field import Field
 from fieldgen.contract import Contract
@@ -34,25 +34,22 @@ class Library(Protocol):
 
 @dataclass(frozen=True)
 class Budget:
-    window: int
     comb_bytes: int
+    # The most powers that an addition chain may hold.
     stored_powers: int
     # Whether hot sums get kernels of their own.
-    fuse: bool
-    # None takes the faster.
-    inversion: Literal["fermat"] | None = None
+    fuse: bool = False
+    # Whether bytes come before cycles even in hot code: regular chains, short calls and no GCD.
+    compact: bool = False
 
 
-_SMALLEST = Budget(window=4, comb_bytes=0, stored_powers=5, fuse=False, inversion="fermat")
-# For each goal of --optimize, in the order that they are tried until the file fits.
-BUDGETS = {
-    "speed": (
-        Budget(window=4, comb_bytes=2048, stored_powers=9, fuse=True),
-        Budget(window=4, comb_bytes=1024, stored_powers=9, fuse=False),
-        _SMALLEST,
-    ),
-    "size": (replace(_SMALLEST, comb_bytes=512), _SMALLEST),
-}
+# In the order that they are tried until the file fits.
+BUDGETS = (
+    Budget(comb_bytes=2048, stored_powers=9, fuse=True),
+    Budget(comb_bytes=1024, stored_powers=9),
+    Budget(comb_bytes=512, stored_powers=5, compact=True),
+    Budget(comb_bytes=0, stored_powers=5, compact=True),
+)
 
 
 class Toolbox:

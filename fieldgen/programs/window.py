@@ -18,6 +18,8 @@ from fieldgen.programs.toolbox import Toolbox
 from fieldgen.programs.weierstrass import both, read_point, read_scalar, write_point
 from fieldgen.programs.writer import Element, Writer
 
+# A fifth bit would double the table on the stack, and save under 2% of the cycles at 256 bits.
+_WIDEST = 4
 # One array or table for x, and one for y.
 Entries = tuple[Variable, Variable] | tuple[Table, Table]
 
@@ -28,7 +30,7 @@ def digit_count(tools: Toolbox) -> int:
 
 def widths(tools: Toolbox) -> Iterator[int]:
     """Before the last addition, sum and difference are odd and below order/2^w + 2^(w+1): never the order."""
-    yield from (width for width in range(tools.budget.window, 1, -1) if tools.curve.order > 4 << width)
+    yield from (width for width in range(_WIDEST, 1, -1) if tools.curve.order > 4 << width)
     yield 1
 
 

@@ -53,7 +53,8 @@ class Sum:
         return self.writer.compute("mul", self, other)
 
     def square(self) -> "Element":
-        return self.writer.compute("sqr", self)
+        w, value = self.writer, self.writer.let(self)
+        return w.cheapest([lambda: w.compute("sqr", value), lambda: value * value])
 
 
 class Element(Sum):

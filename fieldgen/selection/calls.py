@@ -36,7 +36,14 @@ class Flash:
     symbol: str
 
 
-Argument = Address | Stored | Flash
+@dataclass(frozen=True)
+class Offset:
+    """A frame offset for a stub, which turns it into an address."""
+
+    offset: int
+
+
+Argument = Address | Stored | Flash | Offset
 
 
 def size_of(lines: Sequence[Line]) -> int:
@@ -47,6 +54,8 @@ class Calls(ABC):
     # The bytes of a pointer or an int, and those by which a subroutine deepens the stack.
     pointer_bytes: int
     link_bytes: int
+    # The frame offsets that a stub can take: none if a call through it would be no shorter.
+    stub_offsets = range(0)
 
     def __init__(self, target: Target, options: Options) -> None:
         self.abi = target.abi
@@ -73,6 +82,10 @@ class Calls(ABC):
     @abstractmethod
     def call(self, symbol: str, arguments: Sequence[Argument]) -> list[Line]:
         """Sets the first argument registers and calls a kernel or subroutine, however far away."""
+
+    def stub(self, symbol: str, positions: Sequence[int]) -> list[Line]:
+        """Adds the stack pointer to the arguments at these positions, and jumps to a kernel."""
+        raise NotImplementedError
 
     @abstractmethod
     def store(self, register: int, offset: int) -> list[Line]:

@@ -34,7 +34,7 @@ class Unbuilt(Toolbox):
 
     def __init__(self, spec, lean=True):
         library = SimpleNamespace(target=AVR, field=Field(Montgomery(spec.prime, 8, 1, "columns"), None, 8))
-        super().__init__(library, spec, Options(inversion="fermat"), replace(BUDGETS["speed"][0], fuse=lean))
+        super().__init__(library, spec, Options(inversion="fermat"), replace(BUDGETS[0], fuse=lean, compact=not lean))
 
     def cost(self, contract):
         return SimpleNamespace(

@@ -2,6 +2,7 @@
 
 from dataclasses import asdict
 from random import Random
+from types import SimpleNamespace
 
 import pytest
 from fieldgen_verify.execute.concrete import call
@@ -58,9 +59,9 @@ def test_arguments_and_costs_are_as_written(target_name, options, padding):
     target = load_target(target_name)
     calls = CALLS[target.family](target, options)
     listing = Listing({"fg_k_probe": Routine("fg_k_probe", "kernel", PROBE, tuple(calls.subroutine([])))})
-    Lowering(
-        probing_program(padding), "fg_sqrt", calls, 4, listing, lambda _: "fg_k_probe", PROBE
-    ).add_routines()
+    library = SimpleNamespace(calls=calls, listing=listing)
+    tools = SimpleNamespace(library=library, prefix="fg", word_bytes=4, link=lambda _: "fg_k_probe")
+    Lowering(probing_program(padding), tools).add_routines()
     assembly = render(Module(listing, 1, 1, 7, {}), Spec(None, 7), target, options).assembly
     linked = Linked.assemble(assembly, target.document(), asdict(options))
 

@@ -89,7 +89,7 @@ class Divsteps:
             sizes = [
                 b.sub(b.xor(entry, sign), sign)[0] for entry, sign in zip(b.read(row), signs, strict=True)
             ]
-            carry = b.add(*map(b.and_, sizes, signs))[0]
+            carry = b.add(b.and_(sizes[0], signs[0]), b.and_(sizes[1], signs[1]))[0]
             cursors = [
                 (t.part(0, b.word_bytes), b.word_bytes),
                 (pair.part(0, size + b.word_bytes), b.word_bytes),

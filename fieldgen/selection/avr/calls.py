@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from dataclasses import replace
 
 from fieldgen.listing import Instruction, Label, Line, Loop
-from fieldgen.selection.calls import Address, Argument, Calls, Flash, Stored, size_of
+from fieldgen.selection.calls import Address, Argument, Calls, Flash, Offset, Stored, size_of
 from fieldgen.spec.options import Options
 from fieldgen.spec.target import AvrTarget
 
@@ -21,6 +21,7 @@ class AvrCalls(Calls):
         super().__init__(target, options)
         self.cycles = target.cycles
         self.link_bytes = 3 if target.cpu == "avr6" else 2
+        self.stub_offsets = range(255 - self.link_bytes)
         self.far_flash = target.cpu != "avr5"
 
     def enter(self, frame_bytes: int, saved: Sequence[int]) -> list[Line]:
@@ -45,6 +46,8 @@ class AvrCalls(Calls):
             match argument:
                 case Stored(offset, plus):
                     lines += self._transfer(register, offset, store=False) + self.add(register, plus)
+                case Offset(offset):
+                    lines.append(self._alu(f"ldi r{register}, {offset + 1 + self.link_bytes}"))
                 case Flash(table):
                     lines += self._table_address(register, table)
                 case Address(offset, index, direction):
@@ -62,6 +65,13 @@ class AvrCalls(Calls):
                         anchor = (register, offset)
         call = Instruction(f"call {symbol}", self.cycles.call, 4, "call", self.link_bytes, symbol, calls=True)
         return [*lines, call]
+
+    def stub(self, symbol: str, positions: Sequence[int]) -> list[Line]:
+        lines = [self._alu(f"in r0, {_SPL}")]
+        for low in (self.abi.arguments[position] for position in positions):
+            texts = f"in r{low + 1}, {_SPH}", f"add r{low}, r0", f"adc r{low + 1}, r1"
+            lines += map(self._alu, texts)
+        return [*lines, Instruction(f"jmp {symbol}", self.cycles.jmp, 4, "call", refers=symbol, calls=True)]
 
     def store(self, register: int, offset: int) -> list[Line]:
         return self._read_sp(_Z) + self._transfer(register, offset, store=True)

@@ -5,7 +5,7 @@ from dataclasses import replace
 from itertools import groupby
 
 from fieldgen.listing import Instruction, Label, Line, Loop
-from fieldgen.selection.calls import Address, Argument, Calls, Flash, Stored, size_of
+from fieldgen.selection.calls import Address, Argument, Calls, Flash, Offset, Stored, size_of
 from fieldgen.spec.options import Options
 from fieldgen.spec.target import Msp430Target
 
@@ -28,6 +28,7 @@ def _framed(offset: int) -> _Source:
 class Msp430Calls(Calls):
     pointer_bytes = 2
     link_bytes = 2
+    stub_offsets = range(1 << 15)
 
     def __init__(self, target: Msp430Target, options: Options) -> None:
         super().__init__(target, options)
@@ -59,6 +60,11 @@ class Msp430Calls(Calls):
         cycles = self.cycles.call[_IMMEDIATE]
         return [*lines, Instruction(f"call #{symbol}", cycles, 4, "call", 2, symbol, calls=True)]
 
+    def stub(self, symbol: str, positions: Sequence[int]) -> list[Line]:
+        sums = [self._to_register("add", _SP, self.abi.arguments[position]) for position in positions]
+        cycles = self.cycles.to_pc[_IMMEDIATE]
+        return [*sums, Instruction(f"br #{symbol}", cycles, 4, "call", refers=symbol, calls=True)]
+
     def store(self, register: int, offset: int) -> list[Line]:
         return [self._to_frame("mov", (f"r{register}", _REGISTER), offset)]
 
@@ -83,6 +89,8 @@ class Msp430Calls(Calls):
 
     def _set(self, register: int, argument: Argument) -> list[Line]:
         match argument:
+            case Offset(offset):
+                return [self._to_register("mov", _constant(offset + self.link_bytes), register)]
             case Flash(table):
                 return [replace(self._to_register("mov", (f"#{table}", _IMMEDIATE), register), refers=table)]
             case Stored(offset, plus):

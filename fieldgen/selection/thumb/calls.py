@@ -95,6 +95,7 @@ class ThumbCalls(Calls):
                         self._alu(f"{mnemonic} r{register}, r{register}, r{scratch}"),
                     ]
                 return lines
+        raise AssertionError(f"{argument} needs a stub, and there are none")
 
     def _address(self, register: int, offset: int) -> list[Line]:
         if offset > _MAX_SP_OFFSET + 255:
