@@ -1,12 +1,14 @@
 """From a spec, a target and options to the routines of one file that fits the device."""
 
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Sequence
 from dataclasses import asdict, dataclass, replace
+from math import inf
+from typing import NamedTuple
 
 from fieldgen.errors import InputError
 from fieldgen.listing import Listing, Module
 from fieldgen.plan.choices import Decisions
-from fieldgen.plan.compiler import Compiler
+from fieldgen.plan.compiler import Compiler, rare_collections
 from fieldgen.plan.library import Library
 from fieldgen.plan.planner import Planner
 from fieldgen.plan.schedules import Schedule, shipped_schedules
@@ -20,8 +22,21 @@ from fieldgen.spec.request import Request
 from fieldgen.spec.spec import Spec
 from fieldgen.spec.target import Target
 
-# How much code size counts against cycles, in the order that they are tried until the file fits.
-THRIFTS = {"speed": (0.04, 0.3, 0.6, 4.0), "size": (0.6, 4.0)}
+
+class Level(NamedTuple):
+    """`thrift` is how much code size counts against cycles. `shrink` picks the programs' budget."""
+
+    thrift: float
+    shrink: int
+    # It is skipped if the last file took more than this many times the flash.
+    cures: float = inf
+
+
+# In the order that they are tried until the file fits.
+LEVELS = {
+    "speed": (Level(0.04, 0), Level(0.3, 1, cures=1.8), Level(0.8, 1, cures=3), Level(4, -1)),
+    "size": (Level(0.8, 0), Level(4, -1)),
+}
 
 
 @dataclass(frozen=True)
@@ -30,6 +45,10 @@ class Build:
     # With the tunings that were used.
     decisions: Decisions
     library: Library
+
+    @property
+    def file_bytes(self) -> int:
+        return self.module.listing.code_bytes(list(self.module.listing.routines))
 
 
 def build_module(
@@ -51,56 +70,65 @@ class ModuleBuilder:
         self.space = Space(self.prime, self.compiler.backend)
         self.planner = Planner(self.space, self.compiler)
 
+    @rare_collections()
     def planned(self, progress: Callable[[str], None] = lambda _: None) -> Build:
         """With a shipped schedule if there is one, and else with the planner's choices."""
-        return self._first_fit(self._attempts(progress), "even with the most sharing")
+        problems: list[str] = []
+        overshoot = 0.0
+        for level in LEVELS[self.request.options.optimize]:
+            if overshoot > level.cures:
+                continue
+            decisions = self._shipped(level.thrift)
+            if decisions is None:
+                progress("choosing the multiplier and the reduction")
+                decisions = Decisions(self.planner.choose(level.thrift))
+            progress("scheduling the functions")
+            build = self.assembled(decisions, level.shrink)
+            if not (problem := self._misfit(build)):
+                return _explained(build, "code is shared and tables are smaller", problems)
+            problems.append(problem)
+            overshoot = build.file_bytes / self.request.target.memory.flash
+        raise InputError(f"even with the most sharing, {problems[-1]}. Try fewer --functions.")
 
+    @rare_collections()
     def scheduled(self, schedule: Schedule) -> Build:
-        """The request must be one that the schedule was applied to."""
+        """The request must be one that the schedule was applied to. Only the programs shrink to fit."""
         decisions = schedule.decisions()
         if reason := next(self.space.objections(decisions.choices), None):
             raise InputError(f"the schedule does not fit: {reason}")
-        try:
-            build = self.decided(decisions)
-        except OutOfRegistersError as error:
-            raise InputError("the schedule does not fit: it needs more registers than there are") from error
         document = schedule.model_dump(mode="json", exclude_none=True, exclude={"description", "origin"})
-        return replace(build, module=replace(build.module, schedule=document))
-
-    def decided(self, decisions: Decisions) -> Build:
-        """Only the programs and their tables shrink to fit."""
-        attempts = ((decisions, shrink) for shrink in range(len(BUDGETS)))
-        return self._first_fit(attempts, "the schedule does not fit: even with the smallest tables")
+        problems: list[str] = []
+        for shrink in range(len(BUDGETS[self.request.options.optimize])):
+            build = self.assembled(decisions, shrink)
+            if not (problem := self._misfit(build)):
+                build = replace(build, module=replace(build.module, schedule=document))
+                return _explained(build, "tables are smaller", problems)
+            problems.append(problem)
+        raise InputError(f"the schedule does not fit: {problems[-1]}")
 
     def assembled(self, decisions: Decisions, shrink: int = 0) -> Build:
         """Whether or not it fits the device."""
         options = self.compiler.backend.options
         library = Library(self.prime, self.compiler, decisions)
-        methods = add_programs(library, self.request.spec, options, shrink)
-        public = [library.symbol(name, "public") for name in methods]
-        for name in library.public_kernels:
-            if name in options.functions or not options.functions:
-                public.append(library.publish(name, library.listing.linked(public)))
+        try:
+            methods = add_programs(library, self.request.spec, options, shrink)
+            public = [library.symbol(name, "public") for name in methods]
+            for name in library.public_kernels:
+                if name in options.functions or not options.functions:
+                    public.append(library.publish(name, library.listing.linked(public)))
+        except OutOfRegistersError as error:
+            advice = ": reserve fewer" if options.reserve else ""
+            raise InputError(f"too few registers are left for these choices{advice}") from error
         reduction, choices = library.field.reduction, asdict(decisions.choices) | methods
         listing = library.listing.only(public)
         module = Module(listing, reduction.length, reduction.factor, reduction.bound, choices)
         return Build(module, Decisions(decisions.choices, library.tunings), library)
 
-    def _attempts(self, progress: Callable[[str], None]) -> Iterator[tuple[Decisions, int]]:
-        thrifts = THRIFTS[self.request.options.optimize]
-        for level, thrift in enumerate(thrifts):
-            decisions = self._shipped(thrift)
-            if decisions is None:
-                progress("choosing the multiplier and the reduction")
-                decisions = Decisions(self.planner.choose(thrift))
-            progress("scheduling the functions")
-            yield decisions, len(BUDGETS) - 1 if thrift == thrifts[-1] else level
-
     def _shipped(self, thrift: float) -> Decisions | None:
         for schedule in shipped_schedules():
             decisions = schedule.decisions(tentative=True)
             if (
-                THRIFTS[schedule.optimize][0] == thrift
+                LEVELS[schedule.optimize][0].thrift == thrift
                 and schedule.reserve == self.request.options.reserve
                 and not any(schedule.misfits(self.request))
                 and not any(self.space.objections(decisions.choices))
@@ -108,28 +136,17 @@ class ModuleBuilder:
                 return decisions
         return None
 
-    def _first_fit(self, attempts: Iterator[tuple[Decisions, int]], failure: str) -> Build:
-        problems: list[str] = []
-        for decisions, shrink in attempts:
-            build = self.assembled(decisions, shrink)
-            if problem := _misfit(build.module.listing, self.request.target):
-                problems.append(problem)
-                continue
-            notes = [
-                f"code is shared and tables are smaller, at a cost in speed: at first {problem}"
-                for problem in problems[:1]
-            ]
-            return replace(build, module=replace(build.module, notes=tuple(notes)))
-        raise InputError(f"{failure}, {problems[-1]}")
+    def _misfit(self, build: Build) -> str | None:
+        listing, target = build.module.listing, self.request.target
+        public = (symbol for symbol, routine in listing.routines.items() if routine.role == "public")
+        code, stack = build.file_bytes, max(listing.cost(symbol).stack_bytes for symbol in public)
+        if code > target.memory.flash:
+            return f"the code takes {code:,} bytes, and {target.name} has {target.memory.flash:,} of flash"
+        if stack > target.memory.ram:
+            return f"the stack takes {stack:,} bytes, and {target.name} has {target.memory.ram:,} of RAM"
+        return None
 
 
-def _misfit(listing: Listing, target: Target) -> str | None:
-    code = listing.code_bytes(list(listing.routines))
-    stack = max(
-        listing.cost(symbol).stack_bytes for symbol, r in listing.routines.items() if r.role == "public"
-    )
-    if code > target.memory.flash:
-        return f"the code takes {code:,} bytes, and {target.name} has {target.memory.flash:,} of flash"
-    if stack > target.memory.ram:
-        return f"the stack takes {stack:,} bytes, and {target.name} has {target.memory.ram:,} of RAM"
-    return None
+def _explained(build: Build, remedy: str, problems: Sequence[str]) -> Build:
+    notes = tuple(f"{remedy}, at a cost in speed: at first {problem}" for problem in problems[:1])
+    return replace(build, module=replace(build.module, notes=notes))

@@ -1,7 +1,9 @@
 """Compile each distinct routine once, however many candidates contain it."""
 
+import gc
 from collections import OrderedDict
-from collections.abc import Hashable
+from collections.abc import Hashable, Iterator
+from contextlib import contextmanager
 from dataclasses import fields, replace
 
 from fieldgen.listing import Instruction, flatten
@@ -11,6 +13,17 @@ from fieldgen.selection.backend import Backend, Draft
 from fieldgen.selection.kernel import Compiled
 
 MOST_REMEMBERED = 256
+
+
+@contextmanager
+def rare_collections() -> Iterator[None]:
+    """Compiling makes millions of small objects, so collections would take a quarter of its time."""
+    thresholds = gc.get_threshold()
+    gc.set_threshold(100_000)
+    try:
+        yield
+    finally:
+        gc.set_threshold(*thresholds)
 
 
 class Compiler:

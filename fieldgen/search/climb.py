@@ -13,6 +13,7 @@ from itertools import accumulate
 from random import Random
 
 from fieldgen.listing import Comment, Instruction, flatten
+from fieldgen.plan.compiler import rare_collections
 from fieldgen.schedule.ir import Tuning
 from fieldgen.schedule.registers import OutOfRegistersError
 from fieldgen.search.edits import Edit, Neighbourhood, edited
@@ -48,6 +49,7 @@ class Climber:
         self._around = Neighbourhood(self._draft.ops, self.best.tuning)
         self._echoes: list[tuple[Edit, list[str]]] = []
 
+    @rare_collections()
     def climb(self, steps: int, rng: Random) -> Tuning:
         """A step tries one batch of edits."""
         for _ in range(steps):
