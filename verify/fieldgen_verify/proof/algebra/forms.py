@@ -1,7 +1,7 @@
 """Rewriting that keeps a polynomial's value. Its only step adds a multiple of a relation, which is zero."""
 
 from collections import defaultdict
-from collections.abc import Mapping
+from collections.abc import Container, Mapping
 from math import gcd
 
 from fieldgen_verify.proof.algebra import polynomial as poly
@@ -24,6 +24,8 @@ class Form:
         self.terms: Poly = {}
         self.occurrences: defaultdict[int, set[Monomial]] = defaultdict(set)
         self.work = 0
+        # The flags whose squares are simplified, if not all.
+        self.simplified: Container[int] | None = None
         for monomial, coefficient in poly.assign(start, case).items():
             self._add(monomial, coefficient)
 
@@ -46,7 +48,7 @@ class Form:
     def _add_multiple(self, zero: Poly, cofactor: Monomial, times: int) -> None:
         join = self.system.join
         for monomial, coefficient in zero.items():
-            self._add(join(cofactor, monomial) if cofactor else monomial, times * coefficient)
+            self._add(join(cofactor, monomial, self.simplified) if cofactor else monomial, times * coefficient)
         self.work += len(zero)
 
     def _ratio(self, monomial: Monomial, divisor: int) -> int:

@@ -1,5 +1,6 @@
 """Bounded integer variables, and the equations that hold between them on every input."""
 
+from collections.abc import Container
 from dataclasses import dataclass
 from enum import Enum, auto
 
@@ -118,12 +119,12 @@ class System:
                 return number
         return None
 
-    def join(self, one: Monomial, other: Monomial) -> Monomial:
-        """The product of two monomials. A flag is its own square."""
+    def join(self, one: Monomial, other: Monomial, simplified: Container[int] | None = None) -> Monomial:
+        """The product of two monomials. A flag is its own square; `simplified` limits the use of that."""
         if not one or not other:
             return one or other
         for number in other:
-            if number in one and self.is_flag(number):
+            if number in one and self.is_flag(number) and (simplified is None or number in simplified):
                 other = tuple(each for each in other if each != number)
         return tuple(sorted(one + other))
 

@@ -104,6 +104,8 @@ def descend(form: Enclosure, survey: Survey, plan: Plan, seen: dict[int, None]) 
     """
     survey.update()
     system = form.system
+    # A carry that is to be eliminated must keep its square, or the words beside it would not cancel.
+    form.simplified = survey.selectors
     agenda = _Agenda(form, survey, quotients_first=True)
     fact = plan.fact
     for number in agenda:
