@@ -2,10 +2,10 @@
 
 from collections.abc import Sequence
 
-from fieldgen.algorithms.numbers import Number, largest, words_for
+from fieldgen.algorithms.numbers import Number, words_for
 from fieldgen.selection.builder import Builder
 from fieldgen.selection.kernel import Word
-from fieldgen.selection.words import Digit, padded
+from fieldgen.selection.words import Digit, largest, padded
 
 Pairs = list[tuple[Digit, Digit]]
 
@@ -52,13 +52,13 @@ class Accumulator:
             # Turning at each end starts a column with an operand that the last one finished with.
             self.add_products((pairs[::-1] if column % 2 else pairs) + extra)
             return
-        if cross := cross_pairs(xs, column):
-            b, highest = self._b, 2 * self._largest_sum(cross)
-            once = b.dot(cross[::-1] if column % 2 else cross, (), words_for(b, highest // 2))
-            twice = b.add_words(once, once, words_for(b, highest))
-            length = self._widen(highest)
-            self._words = b.add_words(self._words, twice, length)
-        self.add_products([(x, x) for x in xs[column // 2 :][:1] if column % 2 == 0] + extra)
+        cross = cross_pairs(xs, column)
+        once = [(x, x) for x in xs[column // 2 :][:1] if column % 2 == 0] + extra
+        if not cross:
+            self.add_products(once)
+            return
+        length = self._widen(2 * self._largest_sum(cross) + self._largest_sum(once))
+        self._words = self._b.square_dot(cross[::-1] if column % 2 else cross, once, self._words, length)
 
     def lowest_digit(self) -> list[Word]:
         self._extend_to(self._b.digit + 1)

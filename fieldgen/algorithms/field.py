@@ -4,6 +4,7 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from functools import reduce
 
+from fieldgen.algorithms import rolling
 from fieldgen.algorithms.karatsuba import Multiplier
 from fieldgen.algorithms.numbers import ZERO, Number, limbs, unsigned
 from fieldgen.algorithms.reduction.base import Reduction
@@ -24,6 +25,8 @@ class Field:
     reduction: Reduction
     multiplier: Multiplier
     word_bits: int
+    # Whether passes over an element are loops.
+    rolled: bool = False
 
     @property
     def prime(self) -> int:
@@ -79,14 +82,18 @@ class Field:
         inputs = list(dict.fromkeys(operand for row in outputs.values() for operand in row))
 
         def body(b: Builder, *arguments: Memory) -> None:
-            operands = {
-                x: self.number(b, memory) for x, memory in zip(inputs, arguments[len(outputs) :], strict=True)
-            }
+            memories = dict(zip(inputs, arguments[len(outputs) :], strict=True))
+            if self.rolled and len(outputs) == 1:
+                (row,) = outputs.values()
+                b.note(f"t = {_formula(row)}")
+                if rolling.combine(
+                    b, self.reduction, arguments[0], [(k, memories[x]) for x, k in row.items()]
+                ):
+                    return
+            operands = {name: self.number(b, memory) for name, memory in memories.items()}
             for memory, row in zip(arguments, outputs.values(), strict=False):
                 b.note(f"t = {_formula(row)}")
-                b.write(
-                    memory, self.combination(b, [(factor, operands[x]) for x, factor in row.items()]).words
-                )
+                b.write(memory, self.combination(b, [(k, operands[x]) for x, k in row.items()]).words)
 
         parameters = (*(self.element(output, "out") for output in outputs), *map(self.element, inputs))
         claims = tuple(Claim(output, _formula(row)) for output, row in outputs.items())
@@ -117,11 +124,28 @@ class Field:
         return self.number(b, result)
 
     def _product(self, name: str, operands: str) -> Kernel:
+        shape = self.multiplier.shape(len(operands))
+
         def body(b: Builder, r: Memory, *inputs: Memory) -> None:
-            b.write(r, self.reduction.multiply(b, [self.number(b, x) for x in inputs], self.multiplier).words)
+            numbers = [self.number(b, x) for x in inputs]
+            if len(inputs) == 1 and shape.as_product:
+                b.call(self._product("mul", "ab"), "kernel", r, *inputs, *inputs)
+            elif shape.shared_reduction:
+                product = self.multiplier.product(b, [x.words for x in numbers])
+                b.call(self._reduce(), "inner", r, b.in_memory(product))
+            else:
+                b.write(r, self.reduction.multiply(b, numbers, self.multiplier).words)
 
         summary = f"r = {'a * b' if len(operands) == 2 else 'a^2'} (mod p)"
         return Kernel(Contract(name, summary, (self.element("r", "out"), *map(self.element, operands))), body)
+
+    def _reduce(self) -> Kernel:
+        def body(b: Builder, r: Memory, t: Memory) -> None:
+            product = unsigned(b, b.read(t), (self.reduction.bound - 1) ** 2)
+            b.write(r, self.reduction.reduce(b, product, self.multiplier).words)
+
+        parameters = (self.element("r", "out"), Parameter("t", "limbs", "in", 2 * self.element_bytes))
+        return Kernel(Contract("reduce", "r = the element for a product t of two elements", parameters), body)
 
     def _integer_product(self, name: str, operands: str) -> Kernel:
         def body(b: Builder, r: Memory, *inputs: Memory) -> None:
@@ -137,6 +161,9 @@ class Field:
 
         def body(b: Builder, r: Memory, source: Memory) -> None:
             b.note(f"t = the {size} bytes, as a {order}-endian integer")
+            if self.rolled and size == r.size:
+                rolling.copy(b, r, source)
+                source = r
             x = self.reduction.tighten(b, unsigned(b, b.read(source), (1 << 8 * size) - 1))
             if self.reduction.factor != 1:
                 b.note("r = t * R^2 / R, where R is the Montgomery factor")
@@ -154,7 +181,11 @@ class Field:
             if self.reduction.factor != 1:
                 b.note("t = a / R, where R is the Montgomery factor")
                 x = self._times(b, x, [1])
-            b.write(out, self.reduction.canonical(b, x).words)
+            words = self.reduction.canonical(b, x).words
+            if self.rolled and size == a.size and b.word_bytes > 1:
+                rolling.copy(b, out, b.in_memory(words))
+            else:
+                b.write(out, words)
 
         parameters = (Parameter("out", kind, "out", size), self.element("a"))
         return Kernel(Contract(name, f"out = a mod p, as {size} {order}-endian bytes", parameters), body)
@@ -173,25 +204,36 @@ class Field:
 
     def _select(self) -> Kernel:
         def body(b: Builder, r: Memory, first: Memory, second: Memory, bit: Word) -> None:
+            def step(chunks: Sequence[Memory], _: Sequence[Word]) -> Sequence[Word]:
+                pairs = zip(b.read(chunks[1]), b.read(chunks[2]), strict=True)
+                b.write(chunks[0], [b.select(mask, x, y) for x, y in pairs])
+                return ()
+
             b.note("r = a xor ((a xor b) and -bit)")
             mask = b.bit_mask(bit)
-            b.write(r, [b.select(mask, x, y) for x, y in zip(b.read(first), b.read(second), strict=True)])
+            self._pass(b, [r, first, second], step)
 
         parameters = (self.element("r", "out"), self.element("a"), self.element("b"), BIT)
         return Kernel(Contract("select", "r = b if bit is odd, else a", parameters), body)
 
     def _cswap(self) -> Kernel:
         def body(b: Builder, first: Memory, second: Memory, bit: Word) -> None:
+            def step(chunks: Sequence[Memory], _: Sequence[Word]) -> Sequence[Word]:
+                for index, pair in enumerate(zip(*map(b.read, chunks), strict=True)):
+                    change = b.and_(b.xor(*pair), mask)
+                    for chunk, word in zip(chunks, [b.xor(word, change) for word in pair], strict=True):
+                        b.store(chunk, index, word)
+                return ()
+
             b.note("t = (a xor b) and -bit; then a = a xor t and b = b xor t")
             mask = b.bit_mask(bit)
-            for index, (x, y) in enumerate(zip(b.read(first), b.read(second), strict=True)):
-                change = b.and_(b.xor(x, y), mask)
-                swapped = b.xor(x, change), b.xor(y, change)
-                b.store(first, index, swapped[0])
-                b.store(second, index, swapped[1])
+            self._pass(b, [first, second], step)
 
         parameters = (self.element("a", "inout"), self.element("b", "inout"), BIT)
         return Kernel(Contract("cswap", "swap a and b if bit is odd", parameters), body)
+
+    def _pass(self, b: Builder, memories: Sequence[Memory], step: rolling.ChunkStep) -> Sequence[Word]:
+        return rolling.by_chunks(b, memories, step) if self.rolled else step(memories, ())
 
 
 def _formula(row: Mapping[str, int]) -> str:

@@ -37,7 +37,10 @@ class Multiplier:
 
     def product(self, b: Builder, operands: Sequence[Words]) -> list[Word]:
         """Of one or two operands of the full length."""
-        return list(self._balanced(b, [list(operand) for operand in operands], (), 0, outermost=True))
+        lists = [list(operand) for operand in operands]
+        if len(lists) == 1 and self.square_shape.as_product:
+            lists *= 2
+        return list(self._balanced(b, lists, (), 0, outermost=True))
 
     def multiply(self, b: Builder, xs: Words, ys: Words) -> Words:
         """Of any lengths: a square tile by Karatsuba, and the strips that are left over."""
@@ -86,10 +89,14 @@ class Multiplier:
 
     def _subroutine(self, b: Builder, count: int, depth: int) -> Kernel:
         size = operand_sizes(self.length, b.digit)[depth]
-        stored = 2 * size - min(self.shape(count).returned, size)
+        shape = self.shape(count)
+        stored = 2 * size - min(shape.returned, size)
 
         def body(b: Builder, output: Memory, *inputs: Memory) -> Words:
-            words = list(self._inline(b, [b.read(memory) for memory in inputs], (), depth, outermost=True))
+            operands = [b.read(memory) for memory in inputs]
+            if shape.rolled and depth >= shape.karatsuba and stored == 2 * size and size % b.digit == 0:
+                return schoolbook.rolled(b, output, operands[0], operands[-1])[stored:]
+            words = list(self._inline(b, operands, (), depth, outermost=True))
             b.write(output, words)
             return words[stored:]
 
@@ -117,7 +124,7 @@ class Multiplier:
                 return schoolbook.square(b, shape, operands[0], addend)
             return schoolbook.multiply(b, shape, operands[0], list(operands[1]), addend)
 
-        half = operand_sizes(length, b.digit)[1]
+        half = min(operand_sizes(length, b.digit)[1] + shape.skew * b.digit * (depth == 0), length - 1)
         lows, highs = [x[:half] for x in operands], [x[half:] for x in operands]
 
         def differences() -> tuple[list[Words], Word]:

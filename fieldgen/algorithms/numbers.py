@@ -8,7 +8,7 @@ from typing import overload
 
 from fieldgen.selection.builder import Builder
 from fieldgen.selection.kernel import Word
-from fieldgen.selection.words import maximum, padded
+from fieldgen.selection.words import largest, padded
 
 
 @dataclass(frozen=True)
@@ -71,10 +71,6 @@ def signed_limbs(value: int, bits: int) -> list[int]:
 
 def constant(b: Builder, value: int) -> Number:
     return Number(limbs(value, b.bits), value)
-
-
-def largest(b: Builder, words: Sequence[Word]) -> int:
-    return sum(maximum(word) << b.bits * index for index, word in enumerate(words))
 
 
 def unsigned(b: Builder, words: Sequence[Word], highest: int | None = None) -> Number:

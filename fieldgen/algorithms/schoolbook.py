@@ -7,7 +7,7 @@ from fieldgen.algorithms.columns import Accumulator, cross_pairs, digits, pairs_
 from fieldgen.algorithms.numbers import Lazy, joined
 from fieldgen.algorithms.shape import Shape
 from fieldgen.algorithms.summation import Summation, Term
-from fieldgen.selection.builder import Builder
+from fieldgen.selection.builder import Builder, Memory
 from fieldgen.selection.kernel import Word
 from fieldgen.selection.words import padded
 
@@ -16,6 +16,9 @@ Words = Sequence[Word]
 
 def multiply(b: Builder, shape: Shape, xs: Words, ys: Words, addend: Words = ()) -> list[Word]:
     """xs * ys + addend, where the addend is no longer than ys."""
+    if shape.rolled:
+        whole = padded(ys, -(-len(ys) // b.digit) * b.digit)
+        return b.add_words(rolled(b, b.temporary(len(xs) + len(whole)), xs, whole), addend, len(xs) + len(ys))
     match shape.method:
         case "operand-scanning":
             return by_rows(b, xs, ys, (), addend)
@@ -44,6 +47,17 @@ def by_rows(b: Builder, xs: Words, ys: Words, x_addend: Words, y_addend: Words) 
         done += words[: len(y)]
         window = words[len(y) :]
     return done + window
+
+
+def rolled(b: Builder, product: Memory, xs: Words, ys: Words) -> list[Word]:
+    """One row in a loop, added into memory. ys is whole digits."""
+    step, width = b.digit * b.word_bytes, len(xs) * b.word_bytes
+    b.write(product.part(0, width), ())
+    cursors = [(product.part(0, width + step), step), (b.in_memory(ys).part(0, step), step)]
+    with b.loop(len(ys) // b.digit, (), cursors) as loop:
+        window, y = loop.cursors
+        b.write(window, b.row(xs, b.read(y), b.read(window.part(0, width)), [0] * b.digit))
+    return b.read(product)
 
 
 def by_columns(b: Builder, xs: Words, ys: Words, addend: Words = ()) -> list[Word]:
@@ -91,6 +105,8 @@ def low_product(b: Builder, xs: Words, ys: Words, length: int) -> list[Word]:
 
 def square(b: Builder, shape: Shape, xs: Words, addend: Words = ()) -> list[Word]:
     """xs^2 + addend, where the addend is no longer than xs."""
+    if shape.rolled:
+        return multiply(b, shape, xs, xs, addend)
     b.preload(xs)
     if shape.method == "product-scanning":
         return by_columns(b, xs, xs, addend)

@@ -23,3 +23,11 @@ class Shape:
     early_differences: bool = False
     # Whether the reduction is interleaved with the columns of the product.
     fused: bool = False
+    # The digits by which the low half of the first Karatsuba split is longer than an even one.
+    skew: int = 0
+    # Whether the rows of the schoolbook product are a loop.
+    rolled: bool = False
+    # Whether the reduction is a subroutine, which multiplication and squaring can share.
+    shared_reduction: bool = False
+    # Whether a square is left to the multiplication. Its other choices then do not count.
+    as_product: bool = False

@@ -23,13 +23,17 @@ class Choices:
     variant: str
     mul: Shape
     sqr: Shape
+    # Whether additions, selections and conversions are loops.
+    rolled: bool = False
 
     def with_shape(self, product: Product, shape: Shape) -> Self:
         return replace(self, mul=shape) if product == "mul" else replace(self, sqr=shape)
 
     def field(self, prime: int, target: Target) -> Field:
         reduction = REDUCTIONS[self.reduction](prime, target.word_bits, digit_words(target), self.variant)
-        return Field(reduction, Multiplier(reduction.length, self.mul, self.sqr), target.word_bits)
+        return Field(
+            reduction, Multiplier(reduction.length, self.mul, self.sqr), target.word_bits, self.rolled
+        )
 
 
 @dataclass(frozen=True)

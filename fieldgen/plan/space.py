@@ -105,6 +105,12 @@ class Space:
             yield f"has {shape.karatsuba} levels of Karatsuba, and the most is {len(self.sizes) - 1}"
         if max(shape.shared, default=0) > shape.karatsuba:
             yield f"shares a multiplier at a depth below its {shape.karatsuba} levels of Karatsuba"
+        if shape.fused and (shape.shared_reduction or shape.rolled):
+            yield "is fused with its reduction, so it can neither share that nor be rolled"
+        if shape.skew and (shape.shared or not shape.karatsuba):
+            yield "has an uneven split, which needs Karatsuba with nothing shared"
+        if choices.mul.as_product:
+            yield "is left to itself"
         if shape.fused and not choices.field(self.prime, self.target).reduction.can_fuse:
             yield "is fused with a reduction that cannot be"
 

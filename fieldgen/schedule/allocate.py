@@ -5,6 +5,7 @@ from collections.abc import Mapping, Sequence
 from fieldgen.schedule.ir import (
     ANY,
     CALL,
+    ENTRY,
     EXIT,
     HOLD,
     LOOP,
@@ -60,13 +61,23 @@ class _Allocator:
             self._instruction(op)
         file = self.file
         file.release_dead([*op.outs, *self.ahead.deaths[file.position]])
+        if op.form.syntax == ENTRY and not self.machine.has_frame:
+            # With no frame, an output is the only place to spill to, so its pointer must be usable.
+            used = [value for value in op.outs if value in self.ahead.pointers and value in file.register]
+            for value in (
+                reversed(used) if len(used) <= len(self.machine.bases) and not self.ahead.loop_end else ()
+            ):
+                file.fetch(value, self.ahead.wish.get(value, ANY) & self.machine.bases or self.machine.bases)
         for value in op.outs:
             # A pointer is saved while it is still unbiased.
             if value in self.ahead.pointers and value in self.ahead.evicted and value in file.register:
                 file.save(value)
-        for value in () if self.loops else self.evictions.get(file.position, ()):
-            if value in file.register:
-                file.spill(value)
+        self._evict_planned()
+
+    def _evict_planned(self) -> None:
+        for value in () if self.loops else self.evictions.get(self.file.position, ()):
+            if value in self.file.register:
+                self.file.spill(value)
 
     def _rescue(self, op: Op) -> None:
         """Load what is still wanted from memory that this operation overwrites."""
@@ -97,6 +108,7 @@ class _Allocator:
 
         file.horizon = file.position + 1
         file.release_dead(self.ahead.deaths[file.position])
+        self._evict_planned()
         file.vacate(sorted(form.clobbers.union(*(r for r in form.outs if len(r) == 1))))
         self._outputs(op, outs)
         written = [r for value, start in zip(op.outs, outs, strict=True) for r in file.span(value, start)]
@@ -196,7 +208,7 @@ class _Allocator:
     def _open_loop(self, op: Op) -> None:
         file = self.file
         end = self.ahead.loop_end[file.position]
-        for value in list(file.register):
+        for value in list(file.register) if self.machine.has_frame else ():
             inside = any(file.position <= use <= end for use in self.ahead.uses[value])
             if not inside and not any(
                 file.position < use <= end for use, _ in self.ahead.loads.get(value, ())

@@ -24,6 +24,10 @@ class Lookahead:
         self._overwritten: dict[Value, Value] = {}
         self._claims: defaultdict[int, list[int]] = defaultdict(list)
         self.pointers = {op.place.buffer.pointer for op in ops if op.place}
+        # For a value that is stored: the place, and the last time before then that anything touches it.
+        self._stores: dict[Value, tuple[Place, int]] = {}
+        if not any(op.form.syntax == LOOP for op in ops):
+            self._find_stores(ops, machine)
         self._find_uses(ops)
         self._find_loads(ops)
         self._find_wishes(ops, machine)
@@ -80,12 +84,26 @@ class Lookahead:
                 return self.last.get(value, position)
             value = self._successor[value]
 
+    def destination(self, value: Value, position: int) -> Place | None:
+        """Where the value that replaces this one is stored in the end, if nothing touches it before."""
+        while value in self._successor:
+            value = self._successor[value]
+        place, touched = self._stores.get(value, (None, NEVER))
+        return place if touched < position else None
+
     def wish_for(self, value: Value, register: int) -> None:
         """Ask for a value, and those that it overwrites, to be in one register."""
         link: Value | None = value
         while link:
             self.wish[link] = frozenset({register})
             link = self._overwritten.get(link)
+
+    def _find_stores(self, ops: Sequence[Op], machine: Machine) -> None:
+        touched: dict[object, int] = {}
+        for position, op in enumerate(ops):
+            if op.form is machine.store and op.place and op.place.buffer.pointer:
+                self._stores[op.ins[0]] = op.place, touched.get(op.place.cell, -1)
+            touched.update((place.cell, position) for place in op.reads + op.writes)
 
     def _find_uses(self, ops: Sequence[Op]) -> None:
         defined: dict[Value, int] = {}

@@ -186,15 +186,30 @@ class RegisterFile:
         self.release(value)
 
     def save(self, value: Value) -> None:
-        if value.constant is None and value not in self.home:
-            if not self.machine.has_frame:
-                raise NeedsFrameError
-            size = self.machine.word_bytes
-            slot = Buffer(value.width * size, is_spill=True)
-            for index, part in enumerate(self.span(value, self.register[value])):
-                target = Address(None, slot, index * size)
-                self.steps.append(Step(self.machine.store, (), (part,), 0, target, 1 << part, note=self.note))
-            self.settle(value, Place(slot, 0))
+        """In a slot of the frame or, more cheaply, where the value is going anyway."""
+        if value.constant is not None or value in self.home:
+            return
+        size = self.machine.word_bytes
+        place = self._vacant_destination(value)
+        if not place and not self.machine.has_frame:
+            raise NeedsFrameError
+        place = place or Place(Buffer(value.width * size, is_spill=True), 0)
+        base = self.register[place.buffer.pointer] if place.buffer.pointer else None
+        for index, part in enumerate(self.span(value, self.register[value])):
+            target = Address(base, place.buffer, place.offset + index * size)
+            self.steps.append(Step(self.machine.store, (), (part,), 0, target, 1 << part, note=self.note))
+        self.settle(value, place)
+
+    def _vacant_destination(self, value: Value) -> Place | None:
+        place = None if self.machine.parking else self.ahead.destination(value, self.position)
+        if (
+            not place
+            or not place.buffer.pointer
+            or self.register.get(place.buffer.pointer) not in self.machine.bases
+        ):
+            return None
+        wanted = (v for v in self.residents[place.cell] if self.ahead.last.get(v, -1) >= self.position)
+        return None if any(wanted) else place
 
     def has_free_register(self) -> bool:
         return any(value is None and register not in self.locked for register, value in self.holder.items())
@@ -271,6 +286,13 @@ class RegisterFile:
 
     def _spill_price(self, value: Value) -> float:
         """The cycles that it takes to get the value back, for each operation that its register is free."""
+        if not (
+            self.machine.has_frame
+            or value.constant is not None
+            or value in self.home
+            or self._vacant_destination(value)
+        ):
+            return NEVER
         return self.machine.reload_cycles(value, value in self.home) / (
             self._needed_at(value) - self.position + 1
         )

@@ -86,7 +86,7 @@ class Builder(WordBuilder):
         arguments: list[Memory | Word] = []
         values = []
         parameters = list(contract.parameters)
-        if self._result_is_in_frame(role):
+        if self._result_is_in_frame(contract, role):
             result, *parameters = parameters
             self._result = Memory(Buffer(result.size, is_result=True), result.size)
             arguments.append(self._result)
@@ -98,10 +98,10 @@ class Builder(WordBuilder):
                 arguments.append(Memory(buffer, parameter.size, parameter.kind))
             else:
                 arguments.append(values[-1])
-        if role == "inner":
-            registers = [self.loop_registers] * len(values)
-        else:
-            registers = [only(register) for register in self.target.abi.arguments[: len(values)]]
+        registers = [only(register) for register in self.target.abi.arguments[: len(values)]]
+        if role == "inner" and self.pointer_width > 1:
+            # The C arguments come in registers that cannot address memory.
+            registers = [ANY] * len(values)
         self.emit(Form(ENTRY, tuple(registers)), outs=values)
         return arguments
 
@@ -192,14 +192,17 @@ class Builder(WordBuilder):
     def call(self, kernel: Kernel, role: Role, *arguments: Memory | Word) -> list[Word]:
         """Returns the words that the routine leaves in registers.
 
-        An inner routine's first argument is its output, and must be a new temporary.
+        An inner routine's first argument is its output. If that is limbs, it must be a new temporary.
         """
         callee = self._link(kernel, role)
         self.callees.append(callee)
         passed, place = arguments, None
-        if self._result_is_in_frame(role) and isinstance(result := arguments[0], Memory):
-            passed, place = arguments[1:], result.place(0)
-            result.buffer.scratch = callee.borrowed_frame - result.size
+        if role == "inner" and self.lends_frame:
+            lent = self.temporary(0)
+            if self._result_is_in_frame(kernel.contract, role) and isinstance(arguments[0], Memory):
+                lent, passed = arguments[0], arguments[1:]
+            place = lent.place(0)
+            lent.buffer.scratch = callee.borrowed_frame - lent.size
         values = [self.address(a) if isinstance(a, Memory) else self._own(a) for a in passed]
         form = Form(
             CALL,
@@ -269,8 +272,8 @@ class Builder(WordBuilder):
         self._known.clear()
         state.words = list(results[1 : 1 + len(words)])
 
-    def _result_is_in_frame(self, role: Role) -> bool:
-        return role == "inner" and self.lends_frame
+    def _result_is_in_frame(self, contract: Contract, role: Role) -> bool:
+        return role == "inner" and self.lends_frame and contract.parameters[0].kind == "limbs"
 
     def _own(self, word: Word) -> Value:
         """Constants are shared, so one that must be in a certain register gets a copy."""

@@ -10,6 +10,7 @@ from fieldgen.spec.target import Target
 
 # A multiplier's operand: one word, or two where the multiplier is wider than the CPU.
 Digit = Sequence[Word]
+Pairs = Sequence[tuple[Digit, Digit]]
 
 
 def digit_words(target: Target) -> int:
@@ -219,9 +220,11 @@ class WordBuilder(ABC):
             self.emit(self.operations[operation], x, y, outs=[result], carry_in=carry, carry_out=out)
         return result
 
-    def add_words(self, xs: Sequence[Word], ys: Sequence[Word], length: int) -> list[Word]:
+    def add_words(
+        self, xs: Sequence[Word], ys: Sequence[Word], length: int, carry: Carry | None = None
+    ) -> list[Word]:
         """One carry chain, modulo `length` words."""
-        total, carry = [], None
+        total = []
         for x, y in zip(padded(xs, length), padded(ys, length), strict=True):
             word, carry = self.add(x, y, carry)
             total.append(word)
@@ -243,12 +246,18 @@ class WordBuilder(ABC):
     def multiply_low(self, x: Digit, y: Digit) -> list[Word]:
         return self.multiply(x, y)[: len(x)]
 
-    def dot(self, pairs: Sequence[tuple[Digit, Digit]], addend: Sequence[Word], length: int) -> list[Word]:
+    def dot(self, pairs: Pairs, addend: Sequence[Word], length: int) -> list[Word]:
         """A column: the addend plus the products of the pairs, modulo `length` words."""
         total = padded(addend, length)
         for x, y in pairs:
             total = self.add_words(total, self.multiply(x, y), length)
         return total
+
+    def square_dot(self, twice: Pairs, once: Pairs, addend: Sequence[Word], length: int) -> list[Word]:
+        """A column of a square, in which some products count twice."""
+        highest = sum(largest(self, x) * largest(self, y) for x, y in twice)
+        cross = self.dot(twice, (), -(-highest.bit_length() // self.bits))
+        return self.dot(once, self.add_words(addend, self.add_words(cross, cross, length), length), length)
 
     def row(self, xs: Sequence[Word], y: Digit, addend: Sequence[Word], carry: Sequence[Word]) -> list[Word]:
         """A row: xs * y + addend + carry. It cannot overflow: addend is as long as xs, and carry as y."""
@@ -266,3 +275,7 @@ class WordBuilder(ABC):
 def padded(words: Sequence[Word], length: int) -> list[Word]:
     """Cut, or filled with zeros, to exactly this length."""
     return [*words[:length], *[0] * (length - len(words))]
+
+
+def largest(b: WordBuilder, words: Sequence[Word]) -> int:
+    return sum(maximum(word) << b.bits * index for index, word in enumerate(words))

@@ -30,6 +30,8 @@ class Reduction(ABC):
         # What the words of an element can hold, and what a carry out of them is worth modulo p.
         self.capacity = 1 << self.length * word_bits
         self.excess = self.capacity % prime
+        power = f"2^{self.length * word_bits}"
+        self.wrap_note = f"r = t mod {power} + (t div {power}) * ({power} mod p)"
 
     @classmethod
     @abstractmethod
@@ -48,7 +50,7 @@ class Reduction(ABC):
     def multiply(self, b: Builder, operands: Sequence[Number], multiplier: Multiplier) -> Number:
         """The product of two elements, or the square of one."""
         words = multiplier.product(b, [operand.words for operand in operands])
-        return self.reduce(b, unsigned(b, words, operands[0].maximum * operands[-1].maximum), multiplier)
+        return self.reduce(b, unsigned(b, words, (self.bound - 1) ** 2), multiplier)
 
     def scales_cheaply(self, coefficient: int) -> bool:
         return abs(coefficient) <= SMALL_FACTOR
@@ -78,28 +80,36 @@ class Reduction(ABC):
     def _wraps(self, magnitude: int) -> bool:
         return self.excess * (magnitude // self.capacity + 1) <= self.capacity
 
+    def wrap_terms(self, b: Builder, top: Sequence[Word], times: int, negative: bool) -> list[Term]:
+        """What up to `times` carries or borrows out of an element are worth. A single one comes as a mask."""
+        if times == 1:
+            return [Term(masked(b, self.excess, top[0]), subtract=negative)]
+        count = b.sub_words((), top, len(top))[0] if negative else top
+        return scaled_terms(b, unsigned(b, count, times), -self.excess if negative else self.excess)
+
+    def wrap_reach(self, b: Builder, times: int) -> int:
+        """The low words that hold all of a sum which overflowed again, and one more wrap."""
+        return words_for(b, self.excess * (times + 1) - 1)
+
     def _wrapped(self, b: Builder, x: Number) -> Number:
         """Fold what lies outside the words back in. That can overflow again, but only to a small number."""
-        n, excess = self.length, self.excess
-        words = list(x.words)
+        n, words = self.length, list(x.words)
         negative = x.minimum < 0
         times = -(x.minimum // self.capacity) if negative else x.maximum // self.capacity
         if times == 0:
             return Number(words, x.maximum)
-        b.note(f"r = t mod 2^{n * b.bits} + (t div 2^{n * b.bits}) * (2^{n * b.bits} mod p)")
-        if times == 1:
-            mask = words[n] if negative else b.bit_mask(words[n])
-            terms = [Term(masked(b, excess, mask), subtract=negative)]
-        else:
-            top = b.sub_words((), words[n:], len(words) - n)[0] if negative else words[n:]
-            terms = scaled_terms(b, unsigned(b, top, times), -excess if negative else excess)
-        words = list(Summation(b, [Term(words[:n]), *terms], n + 1))
-        if negative or times > 1 or x.maximum + excess >= 2 * self.capacity:
-            mask = words[n] if negative else b.bit_mask(words[n])
-            reach = words_for(b, excess * (times + 1) - 1)
-            words[:reach] = Summation(
-                b, [Term(words[:reach]), Term(masked(b, excess, mask), 0, negative)], reach
+
+        def wrap(times: int, length: int) -> Summation:
+            top = [b.bit_mask(words[n])] if times == 1 and not negative else words[n:]
+            return Summation(
+                b, [Term(words[: min(n, length)]), *self.wrap_terms(b, top, times, negative)], length
             )
+
+        b.note(self.wrap_note)
+        words = list(wrap(times, n + 1))
+        if negative or times > 1 or x.maximum + self.excess >= 2 * self.capacity:
+            reach = self.wrap_reach(b, times)
+            words[:reach] = wrap(1, reach)
         return Number(words[:n], self.capacity - 1)
 
 

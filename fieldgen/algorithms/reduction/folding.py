@@ -9,7 +9,6 @@ from fieldgen.algorithms.karatsuba import Multiplier
 from fieldgen.algorithms.numbers import (
     ZERO,
     Number,
-    largest,
     limbs,
     signed_limbs,
     split_bits,
@@ -21,7 +20,7 @@ from fieldgen.algorithms.scaling import is_sparse, scale_add
 from fieldgen.algorithms.summation import Term, settled, total
 from fieldgen.selection.builder import Builder
 from fieldgen.selection.kernel import Word
-from fieldgen.selection.words import padded
+from fieldgen.selection.words import largest, padded
 
 LONGEST_C = 128
 MOST_POWERS = 6
@@ -88,11 +87,11 @@ class PseudoMersenne(_Folding):
         low, high = split_words(b, product, self.length)
         split = self._split_for_one_pass(b, lambda words: (1 << words * b.bits) - 1)
         if split is None:
-            b.note(self._fold_note(b))
+            b.note(self.wrap_note)
             return self.tighten(b, scale_add(b, high, self.excess, low))
         (low, top_low), (high, top_high) = split_words(b, low, split), split_words(b, high, split)
         kept, carry = self._top_first(b, top_low, top_high, split)
-        b.note(self._fold_note(b))
+        b.note(self.wrap_note)
         done: list[Word] = []
         if len(carry.words) > len(limbs(self.excess, b.bits)):
             # Too long to enter a row as its carry, so the first words are summed on their own.
@@ -149,10 +148,6 @@ class PseudoMersenne(_Folding):
         if split is not None:
             return self._finished(b, words, kept, split)
         return self.tighten(b, unsigned(b, words, low_columns(start) + self.excess * largest(b, high)))
-
-    def _fold_note(self, b: Builder) -> str:
-        bits = self.length * b.bits
-        return f"r = t mod 2^{bits} + (t div 2^{bits}) * (2^{bits} mod p)"
 
     def _split_for_one_pass(self, b: Builder, low_part: Callable[[int], int]) -> int | None:
         """The most words that can be left until the ones above them are folded, with no overflow after."""

@@ -6,7 +6,7 @@ from fieldgen.schedule.ir import Carry, Form, Place, Value
 from fieldgen.selection.avr import forms
 from fieldgen.selection.builder import Builder
 from fieldgen.selection.kernel import Word
-from fieldgen.selection.words import Digit, maximum, padded
+from fieldgen.selection.words import Digit, Pairs, maximum, padded
 
 LONGEST_PIECE = 4
 
@@ -48,7 +48,7 @@ class AvrBuilder(Builder):
     def multiply_low(self, x: Digit, y: Digit) -> list[Word]:
         return self._product(x[0], y[0])[:1]
 
-    def dot(self, pairs: Sequence[tuple[Digit, Digit]], addend: Sequence[Word], length: int) -> list[Word]:
+    def dot(self, pairs: Pairs, addend: Sequence[Word], length: int) -> list[Word]:
         total = padded(addend, length)
         for x, y in pairs:
             product = self._product(x[0], y[0])

@@ -15,6 +15,7 @@ from fieldgen.selection.msp430 import forms
 from fieldgen.selection.msp430.builder import Msp430Builder
 from fieldgen.selection.msp430.calls import Msp430Calls
 from fieldgen.selection.msp430.forms import SP
+from fieldgen.selection.msp430.in_place import with_memory_destinations
 from fieldgen.selection.msp430.multiplier import MultiplierTiming
 from fieldgen.spec.options import Options
 from fieldgen.spec.target import Msp430Target
@@ -53,7 +54,8 @@ class Msp430Backend(Backend):
             lines = [] if step.form.syntax in BOUNDARIES else self.print(step, draft)
             return sum(instruction.cycles for instruction in instructions(lines))
 
-        return without_stalls(with_addressing(steps, self), MultiplierTiming(self.target.multiplier, cycles))
+        steps = with_addressing(with_memory_destinations(steps), self)
+        return without_stalls(steps, MultiplierTiming(self.target.multiplier, cycles))
 
     def modes(self, step: Step, address: Address, displacement: int) -> Iterable[tuple[int, int]]:
         is_source = address is not step.address or bool(step.outs)
@@ -157,7 +159,7 @@ class Msp430Backend(Backend):
 
     def _general(self, step: Step) -> Instruction:
         form = step.form
-        to_memory = form.timing == "move_to_memory"
+        to_memory = form.timing in ("move_to_memory", "to_memory")
         source = step.address if step.address and not to_memory else step.ins[-1] if step.ins else 0
         text, mode = _source(source)
         names = {"a": text, "b": text, "m": text, "d": f"r{step.outs[0]}" if step.outs else ""}

@@ -2,11 +2,12 @@
 
 from collections.abc import Sequence
 
-from fieldgen.schedule.ir import Buffer, Carry, Place, Value
+from fieldgen.schedule.ir import Buffer, Carry, Value
 from fieldgen.selection.builder import Builder
 from fieldgen.selection.kernel import Linker, Word
 from fieldgen.selection.msp430 import forms
-from fieldgen.selection.words import Digit, maximum, padded
+from fieldgen.selection.msp430.column import Column
+from fieldgen.selection.words import Digit, Pairs, maximum, padded
 from fieldgen.spec.target import Target
 
 
@@ -47,58 +48,41 @@ class Msp430Builder(Builder):
     def multiply(self, x: Digit, y: Digit) -> list[Word]:
         return self.dot([(x, y)], (), len(x) + len(y))
 
-    def dot(self, pairs: Sequence[tuple[Digit, Digit]], addend: Sequence[Word], length: int) -> list[Word]:
-        pairs = [(_trimmed(x), _trimmed(y)) for x, y in pairs if _trimmed(x) and _trimmed(y)]
-        total = padded(addend, length)
-        wide = any(len(x) + len(y) > 2 for x, y in pairs)
-        width = 4 if wide else 2
-        highest = 0
-        # Whether SUMEXT holds a carry that has not been counted yet.
-        overflows = False
-        for index, (x, y) in enumerate(pairs):
-            x, y = (y, x) if len(x) < len(y) else (x, y)
-            # A 16 x 16 product would leave the upper result words undefined.
-            x = padded(x, 2) if wide else x
-            first = (forms.MAC32L if index else forms.MPY32L) if wide else forms.MAC if index else forms.MPY
-            self.emit(forms.WRITE_OPERAND, x[0], immediate=first)
-            # By now the last product's carry is ready, so reading it here costs no wait.
-            if overflows:
-                total[width] = self._add_result(total[width], forms.SUMEXT, 1, None)[0]
-            if wide:
-                self.emit(forms.WRITE_OPERAND, x[1], immediate=first + 2)
-            for half, word in enumerate(y):
-                self.emit(
-                    forms.WRITE_OPERAND, word, immediate=forms.OP2L + 2 * half if len(y) > 1 else forms.OP2
-                )
-            highest += self._largest(x) * self._largest(y)
-            overflows = highest >> 16 * width > 0 and length > width
-        carry = None
-        for index in range(length):
-            if index < width and highest >> 16 * index:
-                register = (forms.RES0 if wide else forms.RESLO) + 2 * index
-                total[index], carry = self._add_result(total[index], register, highest >> 16 * index, carry)
-            elif index == width and overflows:
-                total[index], carry = self._add_result(total[index], forms.SUMEXT, 1, carry)
-            else:
-                total[index], carry = self.add(total[index], 0, carry)
-        return total
+    def dot(self, pairs: Pairs, addend: Sequence[Word], length: int) -> list[Word]:
+        pairs = _trimmed(pairs)
+        column = self._column(pairs)
+        return self._finished(column, pairs, padded(addend, length))
 
-    def _add_result(
-        self, word: Word, register: int, top: int, carry: Carry | None
-    ) -> tuple[Word, Carry | None]:
-        top = min(top, self.full) + maximum(word) + (carry is not None)
-        result, out = Value(min(top, self.full)), Carry() if top > self.full else None
-        place = Place(self._results, register - forms.SUMEXT)
-        if word == 0 and not carry:
-            self.emit(forms.READ_RESULT, outs=[result], place=place)
-        else:
-            form = forms.ADD_RESULT_CARRY if carry else forms.ADD_RESULT
-            self.emit(form, word, outs=[result], place=place, carry_in=carry, carry_out=out)
-        return result, out
+    def square_dot(self, twice: Pairs, once: Pairs, addend: Sequence[Word], length: int) -> list[Word]:
+        """The sum is read twice: before the products that count once go in, and after."""
+        twice, once = _trimmed(twice), _trimmed(once)
+        column = self._column([*twice, *once])
+        total = padded(addend, max(length, column.width + 1))
+        carries = column.accumulate(twice, 0)
+        low, carry = column.add_to(total[: column.width])
+        # Counting the last carry overwrites the flag, so that goes into a word first.
+        high = self.add_words(total[column.width :], (), len(total) - column.width, carry)
+        carries = column.count_last(carries)
+        high = self.add_words(high, [self.add(carries, carries)[0]], len(high))
+        return self._finished(column, once, low + high)[:length]
 
-    def _largest(self, digit: Digit) -> int:
-        return sum(maximum(word) << 16 * index for index, word in enumerate(digit))
+    def _column(self, pairs: Pairs) -> Column:
+        return Column(self, self._results, wide=any(len(x) + len(y) > 2 for x, y in pairs))
+
+    def _finished(self, column: Column, pairs: Pairs, total: list[Word]) -> list[Word]:
+        low, above = total[: column.width], total[column.width :]
+        # Carries can be counted straight into the top word, where they cannot overflow.
+        carries = column.accumulate(pairs, above[0] if len(above) == 1 else 0)
+        low, carry = column.add_to(low)
+        if len(above) == 1:
+            return [*low, column.count_last(carries, carry)]
+        return low + self.add_words(above, [column.count_last(carries, carry)], len(above))
 
 
-def _trimmed(digit: Digit) -> Digit:
-    return _trimmed(digit[:-1]) if digit and digit[-1] == 0 else digit
+def _trimmed(pairs: Pairs) -> Pairs:
+    """Without leading zero words, and without products of zero."""
+
+    def significant(digit: Digit) -> Digit:
+        return significant(digit[:-1]) if digit and digit[-1] == 0 else digit
+
+    return [(significant(x), significant(y)) for x, y in pairs if significant(x) and significant(y)]
