@@ -6,7 +6,7 @@ from math import inf
 from typing import NamedTuple
 
 from fieldgen.errors import InputError
-from fieldgen.listing import Listing, Module
+from fieldgen.listing import Module
 from fieldgen.plan.choices import Decisions
 from fieldgen.plan.compiler import Compiler, rare_collections
 from fieldgen.plan.library import Library
@@ -34,8 +34,8 @@ class Level(NamedTuple):
 
 # In the order that they are tried until the file fits.
 LEVELS = {
-    "speed": (Level(0.04, 0), Level(0.3, 1, cures=1.8), Level(0.8, 1, cures=3), Level(4, -1)),
-    "size": (Level(0.8, 0), Level(4, -1)),
+    "speed": (Level(0.04, 0), Level(0.3, 1, cures=1.8), Level(0.8, 2, cures=3), Level(4, 3)),
+    "size": (Level(0.8, 0), Level(4, 3)),
 }
 
 
@@ -98,7 +98,7 @@ class ModuleBuilder:
             raise InputError(f"the schedule does not fit: {reason}")
         document = schedule.model_dump(mode="json", exclude_none=True, exclude={"description", "origin"})
         problems: list[str] = []
-        for shrink in range(len(BUDGETS[self.request.options.optimize])):
+        for shrink in range(len(BUDGETS)):
             build = self.assembled(decisions, shrink)
             if not (problem := self._misfit(build)):
                 build = replace(build, module=replace(build.module, schedule=document))

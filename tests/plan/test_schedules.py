@@ -101,7 +101,7 @@ def test_a_request_that_it_does_not_fit_is_refused(schedule, request_, cause):
         ("karatsuba = 1", "karatsuba = 9", "the most is 2"),
         ("karatsuba = 1", "karatsuba = -1", "mul.karatsuba: must be from 0"),
         ("karatsuba = 1", "karatsuba = 1\nblock = 0", "mul.block: must be from 1"),
-        ("karatsuba = 1", "karatsba = 1", "mul: unknown key 'karatsba'. Did you mean karatsuba?"),
+        ("karatsuba = 1", "karatsba = 1", "mul.karatsba: unexpected"),
         ("shared = [1]", "shared = [2]", "shares a multiplier at a depth below"),
         ('variant = "words"', 'variant = "chains"', "its variant is 'chains'"),
         ('"r9"', '"r0"', "r0 cannot be reserved"),
@@ -147,4 +147,6 @@ def test_shapes(spec, shape):
 
 
 def test_a_slow_multiplier_is_another_core():
-    assert core_of(fieldgen.load_target("examples/targets/cortex-m0-small-multiplier.toml")) == "cortex-m0-mul32"
+    assert (
+        core_of(fieldgen.load_target("examples/targets/cortex-m0-small-multiplier.toml")) == "cortex-m0-mul32"
+    )

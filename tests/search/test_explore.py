@@ -16,7 +16,9 @@ ONLY_MUL = Options(functions=("mul",))
 
 
 def explore(folder, **settings):
-    return fieldgen.explore(PRIME, TARGET, folder, ONLY_MUL, **{"steps": 25, "seed": 3, "jobs": 1, **settings})
+    return fieldgen.explore(
+        PRIME, TARGET, folder, ONLY_MUL, **{"steps": 25, "seed": 3, "jobs": 1, **settings}
+    )
 
 
 def contents(folder):
@@ -49,7 +51,9 @@ def test_the_space_has_each_reduction_method_sharing_fusion_and_reserved_registe
 
 def test_every_candidate_is_rebuilt_exactly(found, folder):
     for candidate in found.candidates:
-        output = fieldgen.generate(PRIME, TARGET, ONLY_MUL, schedule=folder / candidate.schedule, verify=False)
+        output = fieldgen.generate(
+            PRIME, TARGET, ONLY_MUL, schedule=folder / candidate.schedule, verify=False
+        )
         mul = output.manifest["functions"]["mul"]
         assert (mul["cycles"], mul["code_bytes"], mul["stack_bytes"]) == costs(candidate)
 
@@ -57,7 +61,9 @@ def test_every_candidate_is_rebuilt_exactly(found, folder):
 def test_local_search_saves_cycles_and_its_code_is_proved(found, folder):
     tuned = max(found.candidates, key=lambda candidate: candidate.cycles_saved)
     assert tuned.cycles_saved > 0
-    mul = fieldgen.generate(PRIME, TARGET, ONLY_MUL, schedule=folder / tuned.schedule).manifest["functions"]["mul"]
+    mul = fieldgen.generate(PRIME, TARGET, ONLY_MUL, schedule=folder / tuned.schedule).manifest["functions"][
+        "mul"
+    ]
     assert (mul["assurance"], mul["cycles"]) == ("proved", tuned.cycles)
 
 
@@ -89,7 +95,9 @@ def test_after_an_interrupt_a_rerun_ends_as_an_unbroken_run_does(found, folder, 
 
     partial = explore(tmp_path, progress=press_ctrl_c)
     assert not partial.complete
-    assert {"report.html", *(candidate.schedule for candidate in partial.candidates)} <= set(contents(tmp_path))
+    assert {"report.html", *(candidate.schedule for candidate in partial.candidates)} <= set(
+        contents(tmp_path)
+    )
     kept = json.loads((tmp_path / "journal.json").read_text())
     assert explore(tmp_path) == found
     assert contents(tmp_path) == contents(folder)
@@ -127,7 +135,21 @@ def test_a_dask_cluster_writes_the_same_bytes(found, folder, tmp_path):
 
 def test_the_command_line_prints_json_whose_commands_rebuild_a_users_own_spec(cli, tmp_path, monkeypatch):
     (tmp_path / "own.toml").write_text('prime = "2^61 - 1"')
-    finished = cli("explore", "own.toml", "-t", TARGET, "-o", "x", "--function", "add", "--steps", 2, "--jobs", 1, "--json")
+    finished = cli(
+        "explore",
+        "own.toml",
+        "-t",
+        TARGET,
+        "-o",
+        "x",
+        "--function",
+        "add",
+        "--steps",
+        2,
+        "--jobs",
+        1,
+        "--json",
+    )
     assert finished.status == 0
     assert "local search: step 2 of 2" in finished.err
     best = json.loads(finished.out)["candidates"][0]
@@ -156,9 +178,23 @@ def test_bad_input_exits_with_2_and_writes_nothing(cli, tmp_path, flags, cause):
 
 @pytest.mark.sweep
 def test_ctrl_c_reaches_the_workers_too_and_keeps_the_best_so_far(tmp_path):
-    command = ["explore", "2^61 - 1", "-t", TARGET, "-o", tmp_path, "--steps", "100000", "--jobs", "2", "--json"]
+    command = [
+        "explore",
+        "2^61 - 1",
+        "-t",
+        TARGET,
+        "-o",
+        tmp_path,
+        "--steps",
+        "100000",
+        "--jobs",
+        "2",
+        "--json",
+    ]
     pipes = {"stdout": subprocess.PIPE, "stderr": subprocess.PIPE, "text": True}
-    with subprocess.Popen([sys.executable, "-m", "fieldgen", *command], start_new_session=True, **pipes) as process:
+    with subprocess.Popen(
+        [sys.executable, "-m", "fieldgen", *command], start_new_session=True, **pipes
+    ) as process:
         next(line for line in process.stderr if line.startswith("local search"))
         os.killpg(process.pid, signal.SIGINT)
         out, err = process.communicate(timeout=120)
