@@ -16,7 +16,7 @@ class Msp430Builder(Builder):
     operations = forms.FORMS
     store_form = forms.STORE
     logic_keeps_carry = False
-    leaf_digits = 12
+    leaf_digits = 8
     chain_block = 4
 
     def __init__(self, target: Target, link: Linker) -> None:

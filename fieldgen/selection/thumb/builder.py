@@ -17,7 +17,7 @@ class ThumbBuilder(Builder):
     operations = forms.FORMS
     store_form = forms.STORE
     has_barrel_shifter = True
-    leaf_digits = 1
+    leaf_digits = 2
     chain_block = 4
     pointer_registers = loop_registers = forms.LOW
 

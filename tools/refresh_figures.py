@@ -1,0 +1,173 @@
+"""Measure the golden figures, and rewrite the tables that quote them. With --check, only compare."""
+
+import argparse
+import json
+import re
+import sys
+from collections.abc import Iterable, Sequence
+from functools import cache
+from pathlib import Path
+from typing import Any
+
+from joblib import Parallel, delayed
+
+import fieldgen
+from fieldgen.listing import Instruction, Listing, flatten
+from fieldgen.output.manifest import FIGURES
+from fieldgen.plan.build import build_module
+from fieldgen.spec.baselines import baselines_for
+from fieldgen.spec.target import Msp430Target
+
+ROOT = Path(__file__).parent.parent
+GOLDEN = ROOT / "tests/figures/golden.json"
+
+X25519 = [
+    f"curve25519 {target}"
+    for target in ("atmega2560", "msp430fr5969", "msp430f2618", "cortex-m0", "cortex-m0plus")
+]
+RECORDS = [
+    *X25519,
+    *(f"p256 {target}" for target in ("atmega2560", "msp430f5529", "cortex-m0plus")),
+    "secp256k1 cortex-m0plus",
+    "mote159 msp430f1611",
+    "mote191 msp430f1611",
+]
+SMALL = [
+    *(f"curve25519 {target} size" for target in ("atmega2560", "msp430fr5969", "cortex-m0plus")),
+    "p256 cortex-m0plus size",
+]
+OTHERS = [
+    "curve25519 atmega328p",
+    *(f"brainpoolp256r1 {t}" for t in ("atmega2560", "msp430f5529", "cortex-m0plus")),
+]
+
+Figures = dict[str, Any]
+
+
+def measure(case: str) -> Figures:
+    """A case is a spec, a target and perhaps what to optimise for."""
+    name, device, *goal = case.split()
+    target = fieldgen.load_target(device)
+    options = fieldgen.Options(prefix="fg", optimize="size" if goal else "speed")
+    listing = build_module(fieldgen.load_spec(name), target, options).listing
+    figures: Figures = {}
+    for symbol, routine in listing.routines.items():
+        if routine.role == "public":
+            cost = listing.cost(symbol)
+            figures[routine.contract.name] = {figure: getattr(cost, figure) for figure in FIGURES}
+    figures["scalarmult"]["floor"] = floor(listing, "fg_scalarmult", target)
+    return dict(sorted(figures.items()))
+
+
+def floor(listing: Listing, symbol: str, target: fieldgen.Target) -> int:
+    """The cycles of the arithmetic instructions alone, each with its operands already in registers."""
+
+    def least(instruction: Instruction) -> int:
+        if instruction.work not in ("multiply", "add") or instruction.text == "nop":
+            return 0
+        if not isinstance(target, Msp430Target):
+            return instruction.cycles
+        return (target.cycles.move_to_memory if "&" in instruction.text else target.cycles.to_register)[0]
+
+    @cache
+    def of(symbol: str) -> int:
+        return sum(
+            times * (of(line.refers) if line.calls else least(line))
+            for line, times in flatten(listing.routines[symbol].lines)
+            if isinstance(line, Instruction)
+        )
+
+    return of(symbol)
+
+
+def record(case: str, function: str) -> tuple[int, str] | None:
+    """The best constant-time figure, or else the best of any code."""
+    name, device, *_ = case.split()
+    peers = baselines_for(fieldgen.load_spec(name), fieldgen.load_target(device))
+    peers = [peer for peer in peers if function in peer.cycles]
+    if not peers:
+        return None
+    best = min(peers, key=lambda peer: (not peer.constant_time, peer.cycles[function]))
+    return best.cycles[function], f"{best.source}, {best.kind}" + (
+        "" if best.constant_time else ", variable time"
+    )
+
+
+def table(heads: str, rows: Iterable[Sequence[object]]) -> str:
+    """A head that ends in a colon is that of a column of numbers."""
+    names = heads.split("|")
+    cells = [[name.rstrip(":") for name in names], ["---:" if name[-1] == ":" else "---" for name in names]]
+    cells += [[f"{cell:,}" if isinstance(cell, int) else str(cell) for cell in row] for row in rows]
+    return "".join(f"| {' | '.join(row)} |\n" for row in cells)
+
+
+def tables(golden: dict[str, Figures]) -> dict[str, str]:
+    def cycles(case: str, function: str) -> int:
+        return golden[case][function]["cycles"]
+
+    def against(case: str) -> list[object]:
+        best, source = record(case, "scalarmult")
+        return [cycles(case, "scalarmult"), best, source, f"{cycles(case, 'scalarmult') / best:.2f}"]
+
+    def above_floor(case: str) -> str:
+        return f"{cycles(case, 'scalarmult') / golden[case]['scalarmult']['floor']:.2f}"
+
+    def beside_record(case: str, function: str) -> str:
+        best = record(case, function)
+        return f"{cycles(case, function):,}" + (f" ({best[0]:,})" if best else "")
+
+    def sizes(case: str) -> list[object]:
+        return [golden[case]["scalarmult"][figure] for figure in ("code_bytes", "stack_bytes")]
+
+    parts = ("mul", "sqr", "inv", "scalarmult_base")
+    return {
+        "x25519": table(
+            "Target|X25519 cycles:|Record:|Set by|Ours / record:",
+            ([c.split()[1], *against(c)] for c in X25519),
+        ),
+        "records": table(
+            "Curve|Target|Ours:|Record:|Set by|Ours / record:|Ours / floor:|Code:|Stack:",
+            ([*case.split(), *against(case), above_floor(case), *sizes(case)] for case in RECORDS),
+        ),
+        "parts": table(
+            "Curve|Target|mul:|sqr:|inv:|scalarmult_base:",
+            ([*case.split(), *(beside_record(case, part) for part in parts)] for case in RECORDS + OTHERS),
+        ),
+        **{
+            name: table(
+                "Curve|Target|scalarmult:|Code:|Stack:",
+                ([*case.split()[:2], cycles(case, "scalarmult"), *sizes(case)] for case in cases),
+            )
+            for name, cases in (("others", OTHERS), ("small", SMALL))
+        },
+    }
+
+
+def with_tables(text: str, made: dict[str, str]) -> str:
+    pattern = re.compile(r"(<!-- table: (\w+) -->\n)(?:\|.*\n)*")
+    return pattern.sub(lambda match: match[1] + made[match[2]], text)
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("--check", action="store_true")
+    check = parser.parse_args().check
+    cases = RECORDS + OTHERS + SMALL
+    golden = dict(zip(cases, Parallel(n_jobs=-1)(map(delayed(measure), cases)), strict=True))
+    # One line for each function, so that a change reads well in a diff.
+    text = re.sub(r"\n {6}|\n {4}(?=})", " ", json.dumps(golden, indent=2))
+    files = {GOLDEN: text + "\n"}
+    for page in (ROOT / "README.md", ROOT / "docs/performance.md"):
+        files[page] = with_tables(page.read_text(encoding="utf-8"), tables(golden))
+    if not check:
+        for path, content in files.items():
+            path.write_text(content, encoding="utf-8")
+    elif stale := [
+        path.name for path, content in files.items() if path.read_text(encoding="utf-8") != content
+    ]:
+        sys.exit(f"Out of date: {', '.join(stale)}. Run: python tools/refresh_figures.py")
+    print("The figures are up to date")
+
+
+if __name__ == "__main__":
+    main()
