@@ -151,14 +151,13 @@ def _refusal_as(kind: type[Exception]) -> Iterator[None]:
 
 
 def _with_report(manifest: Document, report: fieldgen_verify.Report) -> Document:
-    measured = dict(manifest)
+    statements = {name: found.statement for name, found in report.functions.items() if found.statement}
+    measured = manifest | {"assurance": statements}
     for group, results in (("functions", report.functions), ("kernels", report.kernels)):
         measured[group] = {}
         for name, result in results.items():
             found = {key: getattr(result, key) for key in ("symbol", *FIGURES, "assurance")}
             entry = manifest[group].get(name, {}) | found
-            if group == "functions":
-                entry["notes"] = {"assurance": result.statement}
             if result.failures:
                 entry["failures"] = [str(failure) for failure in result.failures]
             measured[group][name] = entry

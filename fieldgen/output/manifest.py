@@ -32,9 +32,9 @@ def build_manifest(module: Module, request: Request) -> Document:
         "element_bytes": module.limbs * request.target.word_bytes,
         "representation": {"factor": hex(module.factor), "bound": hex(module.bound)},
         "functions": {
-            routine.contract.name: _figures(listing, routine) | {"notes": {"assurance": ""}}
-            for routine in public_routines(listing)
+            routine.contract.name: _figures(listing, routine) for routine in public_routines(listing)
         },
+        "assurance": {},
         "kernels": {
             symbol.removeprefix(f"{request.prefix}_k_"): _figures(listing, routine) | _contract(routine)
             for symbol, routine in listing.routines.items()

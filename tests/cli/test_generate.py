@@ -39,6 +39,12 @@ def test_no_verify_changes_only_the_assurance(cli):
     }
 
 
+def test_the_manifest_says_what_is_proved_of_a_function_made_of_calls(cli):
+    arguments = ("generate", "251", "-t", "cortex-m0", "--functions", "inv")
+    assert json.loads(cli(*arguments, "--json").out)["assurance"]["inv"].startswith("Proved: ")
+    assert cli(*arguments, "--check").status == 0
+
+
 def test_output_does_not_depend_on_hash_order_or_folder(tmp_path):
     for seed in "12":
         command = [
