@@ -96,7 +96,7 @@ class ModuleBuilder:
         decisions = schedule.decisions()
         if reason := next(self.space.objections(decisions.choices), None):
             raise InputError(f"the schedule does not fit: {reason}")
-        document = schedule.model_dump(mode="json", exclude_none=True, exclude={"description", "origin"})
+        document = schedule.model_dump(mode="json", exclude_none=True, exclude={"origin"})
         problems: list[str] = []
         for shrink in range(len(BUDGETS)):
             build = self.assembled(decisions, shrink)

@@ -37,12 +37,11 @@ class Compiler:
         tuning: Tuning,
     ) -> Compiled:
         key = (_content(draft), tuning)
-        if key not in self._known:
-            self._known[key] = self.backend.compile(draft, tuning)
-            if len(self._known) > MOST_REMEMBERED:
-                self._known.popitem(last=False)
-        self._known.move_to_end(key)
-        return self._known[key]
+        remembered = self._known.pop(key, None)
+        compiled = self._known[key] = remembered or self.backend.compile(draft, tuning)
+        if len(self._known) > MOST_REMEMBERED:
+            self._known.popitem(last=False)
+        return compiled
 
     def helps(self, draft: Draft, tuning: Tuning) -> bool:
         try:

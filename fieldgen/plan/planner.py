@@ -1,107 +1,93 @@
 """Make the choices that the user left open, by compiling candidates and comparing exact costs."""
 
-from collections import Counter
-from collections.abc import Iterator
-from dataclasses import asdict, replace
+from collections.abc import Sequence
+from dataclasses import replace
+from functools import partial
 from math import inf
+from typing import NamedTuple
 
-from fieldgen.algorithms.shape import Shape
 from fieldgen.errors import InputError
-from fieldgen.listing import Cost
+from fieldgen.listing import instructions
 from fieldgen.plan.choices import Choices, Decisions, Product
 from fieldgen.plan.compiler import Compiler
+from fieldgen.plan.descent import descend
 from fieldgen.plan.library import Library
 from fieldgen.plan.space import Space
 from fieldgen.schedule.registers import OutOfRegistersError
 
-# The settings in which a shape differs from the one before, with their new values.
-Change = frozenset[tuple[str, object]]
-
+BOTH: tuple[Product, ...] = ("mul", "sqr")
 # The products that each function spends its time in. The others depend only on the reduction.
 PRODUCTS: dict[str, tuple[Product, ...]] = {
     **dict.fromkeys(("mul", "int_mul"), ("mul",)),
     **dict.fromkeys(("sqr", "int_sqr"), ("sqr",)),
-    **dict.fromkeys(("inv", "sqrt", "scalarmult", "scalarmult_base"), ("mul", "sqr")),
+    **dict.fromkeys(("inv", "sqrt", "scalarmult", "scalarmult_base"), BOTH),
 }
 # For each product. Counted in operations, not in time, so that every machine makes the same choices.
 EFFORT = 24_000
-# A change that costs this much more is not tried again on other shapes.
-HOPELESS = 1.025
+# From these thrifts up, choices that can only save bytes are tried, and the other functions are loops.
+THRIFT_TO_SHARE, THRIFT_TO_ROLL = 0.2, 0.5
+# Roughly the bytes that a firmware links beside the two products, for each bit of the prime.
+REST_PER_BIT = 8
+
+
+class _Price(NamedTuple):
+    cycles: int
+    # By routine, so that what two kernels share is counted once.
+    sizes: dict[str, int]
 
 
 class Planner:
-    def __init__(self, space: Space, compiler: Compiler, effort: int = EFFORT) -> None:
+    def __init__(self, space: Space, compiler: Compiler) -> None:
         self._space = space
         self._compiler = compiler
-        self._effort = effort
         self._spent = 0
-        self._costs: dict[tuple[Choices, Product], Cost | None] = {}
+        self._prices: dict[tuple[Choices, Product], _Price | None] = {}
 
     def choose(self, thrift: float) -> Choices:
         """The choices with the least cycles * bytes^thrift that a short descent finds."""
         functions = self._space.options.functions or PRODUCTS
         wanted = {product for function in functions for product in PRODUCTS.get(function, ())}
-        best = min(self._space.starts(), key=lambda choices: self._score(choices, "mul", thrift))
+        thrifty = thrift >= THRIFT_TO_SHARE
+        # Where the two share code, neither can be judged alone.
+        first = BOTH if thrifty else BOTH[:1]
+        best = min(self._space.starts(thrifty), key=partial(self._score, first, thrift))
         if "mul" in wanted:
-            best = self._descend(best, "mul", thrift)
+            best = self._descend(best, "mul", first, thrift)
         if "sqr" in wanted:
-            seeds = (best, replace(best, sqr=best.mul))
-            best = self._descend(min(seeds, key=lambda seed: self._score(seed, "sqr", thrift)), "sqr", thrift)
-        if inf in (self._score(best, "mul", thrift), self._score(best, "sqr", thrift)):
+            second = BOTH if thrifty else BOTH[1:]
+            best = min(self._space.square_starts(best), key=partial(self._score, second, thrift))
+            best = self._descend(best, "sqr", second, thrift)
+        if self._score(first, thrift, best) == inf:
             raise InputError("too few registers are left for a multiplication: reserve fewer")
-        return best
+        return replace(best, rolled=thrift >= THRIFT_TO_ROLL)
 
-    def measured(self, product: Product) -> Iterator[tuple[Choices, Cost]]:
-        """Every candidate for this product so far."""
-        return ((choices, cost) for (choices, name), cost in self._costs.items() if cost and name == product)
+    def _descend(self, best: Choices, varied: Product, judged: Sequence[Product], thrift: float) -> Choices:
+        limit = self._spent + EFFORT
+        neighbours = partial(self._space.neighbours, product=varied, thrifty=thrift >= THRIFT_TO_SHARE)
+        score = partial(self._score, judged, thrift)
+        return descend(best, neighbours, score, 1.02 + thrift / 10, lambda: self._spent < limit)
 
-    def _descend(self, best: Choices, product: Product, thrift: float) -> Choices:
-        """Take each change that helps. Those that have been tried least go first."""
-        limit = self._spent + self._effort
-        tries: Counter[Change] = Counter()
-        hopeless: set[Change] = set()
-        seen = {best}
-        while self._spent < limit:
-            current: Shape = getattr(best, product)
-            candidates = {
-                change: candidate
-                for shape in self._space.neighbours(current)
-                if (change := _change(current, shape)) not in hopeless
-                and (candidate := best.with_shape(product, shape)) not in seen
-                and self._space.allows(candidate, shape)
-            }
-            if not candidates:
-                break
-            change = min(candidates, key=lambda change: tries[change])
-            tries[change] += 1
-            seen.add(candidates[change])
-            score, to_beat = (self._score(c, product, thrift) for c in (candidates[change], best))
-            if score < to_beat:
-                best = candidates[change]
-                tries[_change(getattr(best, product), current)] += 1
-            elif score > to_beat * HOPELESS ** max(1, 4 * thrift):
-                hopeless.add(change)
-        return best
+    def _score(self, products: Sequence[Product], thrift: float, choices: Choices) -> float:
+        cycles = 0
+        sizes: dict[str, int] = {}
+        for product in products:
+            if (price := self._price(choices, product)) is None:
+                return inf
+            cycles += price.cycles
+            sizes |= price.sizes
+        rest = REST_PER_BIT * self._space.prime.bit_length() if len(products) > 1 else 0
+        return cycles * float((sum(sizes.values()) + rest) ** thrift)
 
-    def _score(self, choices: Choices, product: Product, thrift: float) -> float:
+    def _price(self, choices: Choices, product: Product) -> _Price | None:
         key = (replace(choices, sqr=choices.mul) if product == "mul" else choices, product)
-        if key not in self._costs:
+        if key not in self._prices:
             library = Library(self._space.prime, self._compiler, Decisions(choices))
+            listing = library.listing
             try:
-                self._costs[key] = library.listing.cost(library.field_kernel(product))
+                cycles = listing.cost(library.field_kernel(product)).cycles
+                sizes = {s: sum(i.size for i in instructions(r.lines)) for s, r in listing.routines.items()}
+                self._prices[key] = _Price(cycles, sizes)
             except OutOfRegistersError:
-                self._costs[key] = None
+                self._prices[key] = None
             self._spent += sum(len(draft.ops) for draft in library.drafts.values())
-        cost = self._costs[key]
-        return cost.cycles * float(cost.code_bytes**thrift) if cost else inf
-
-
-def _change(old: Shape, new: Shape) -> Change:
-    if old.fused != new.fused:
-        return frozenset({("fused", new.fused)})
-    # Sharing counts by the depth that is switched, whatever else is shared.
-    settings = (
-        asdict(shape) | {"shared": None} | {f"shared {d}": True for d in shape.shared} for shape in (old, new)
-    )
-    before, after = settings
-    return frozenset((key, after.get(key)) for key in before | after if before.get(key) != after.get(key))
+        return self._prices[key]

@@ -1,9 +1,11 @@
 """Schedule files: decisions, with the kind of processor and of prime that they are for."""
 
 import os
+import tomllib
 from collections.abc import Iterator
 from dataclasses import asdict, replace
 from functools import cache
+from importlib import resources
 from pathlib import Path
 from typing import Annotated, Literal, Self
 
@@ -14,14 +16,14 @@ from fieldgen.algorithms.scaling import is_sparse
 from fieldgen.algorithms.shape import Shape
 from fieldgen.errors import InputError
 from fieldgen.plan.choices import Choices, Decisions
+from fieldgen.plan.space import LARGEST_SETTING
 from fieldgen.schedule.ir import Tuning
-from fieldgen.spec.files import TomlTable, built_ins, read_part, validated
+from fieldgen.spec.files import TomlTable, read_part, validated
 from fieldgen.spec.options import ReductionKind
 from fieldgen.spec.request import Request
 from fieldgen.spec.target import Target, ThumbTarget
 
 LONGEST_MOVE = 256
-LARGEST_SETTING = 256
 
 Position = Annotated[int, Field(ge=0)]
 Move = tuple[
@@ -42,13 +44,14 @@ class Origin(TomlTable):
 
     spec: str
     target: str
-    function: str
-    cycles: int
+    optimize: Literal["speed", "size"] = "speed"
+    function: str = "scalarmult"
+    most_bytes: int | None = None
+    cycles: int = 0
 
 
 class Schedule(TomlTable):
     format: Literal[1]
-    description: str = ""
     core: str
     bits: int
     shape: str
@@ -59,6 +62,7 @@ class Schedule(TomlTable):
     reserve: tuple[str, ...] = ()
     reduction: ReductionKind
     variant: str
+    rolled: bool = False
     mul: Shape
     sqr: Shape
     routines: dict[str, RoutineTuning] = Field(default_factory=dict)
@@ -88,6 +92,7 @@ class Schedule(TomlTable):
             reserve=options.reserve,
             reduction=choices.reduction,
             variant=choices.variant,
+            rolled=choices.rolled,
             mul=choices.mul,
             sqr=choices.sqr,
             routines={
@@ -99,7 +104,9 @@ class Schedule(TomlTable):
 
     def decisions(self, tentative: bool = False) -> Decisions:
         tunings = {name: Tuning(entry.moves, entry.picks) for name, entry in self.routines.items()}
-        return Decisions(Choices(self.reduction, self.variant, self.mul, self.sqr), tunings, tentative)
+        return Decisions(
+            Choices(self.reduction, self.variant, self.mul, self.sqr, self.rolled), tunings, tentative
+        )
 
     def applied_to(self, request: Request) -> Request:
         """With the schedule's options for those that the user left out."""
@@ -136,7 +143,9 @@ def load_schedule(path: str | os.PathLike[str]) -> Schedule:
 
 @cache
 def shipped_schedules() -> tuple[Schedule, ...]:
-    return tuple(validated(Schedule, entry.document, entry.name) for entry in built_ins("schedules"))
+    files = sorted(resources.files("fieldgen_specs").joinpath("schedules").iterdir(), key=lambda f: f.name)
+    texts = {file.name: file.read_text(encoding="utf-8") for file in files if file.name.endswith(".toml")}
+    return tuple(validated(Schedule, tomllib.loads(text), name) for name, text in texts.items())
 
 
 def core_of(target: Target) -> str:

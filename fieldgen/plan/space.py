@@ -9,7 +9,7 @@ from fieldgen.algorithms.numbers import signed_limbs
 from fieldgen.algorithms.reduction import survey
 from fieldgen.algorithms.shape import Shape
 from fieldgen.errors import InputError
-from fieldgen.plan.choices import Choices
+from fieldgen.plan.choices import Choices, Product
 from fieldgen.selection.backend import Backend
 from fieldgen.selection.words import digit_words
 from fieldgen.spec.files import quoted
@@ -19,6 +19,10 @@ from fieldgen.spec.options import Method
 SHARED_BITS = 96
 # The most products of digits that are written out in a row, which bounds the time to generate.
 MOST_UNROLLED = 1200
+# Fusing goes by columns. On a CPU that prefers rows it cannot pay beyond this many digits.
+MOST_FUSED_DIGITS = 12
+# Of any number in a shape.
+LARGEST_SETTING = 256
 
 
 class Space:
@@ -39,48 +43,82 @@ class Space:
                 f"{self.target.name}, which allows 0 to {len(self.sizes) - 1}"
             )
 
-    def starts(self) -> Iterator[Choices]:
-        """Each reduction that is worth trying, with a multiplier that is likely to be good."""
-        shape = self.first_shape()
-        folds = self.reductions["pseudo-mersenne"].applies
+    def starts(self, thrifty: bool) -> Iterator[Choices]:
+        """Each reduction that is worth trying, with multipliers that are likely to be good."""
+        first = self.first_shape()
+        pairs = [(first, first), *((fused, fused) for fused in self._worth_fusing())]
+        if thrifty:
+            whole = replace(first, shared=(0, *first.shared))
+            pairs[1:] = [(replace(first, shared_reduction=True),) * 2]
+            pairs += [(mul, replace(first, as_product=True)) for mul in (first, whole, *self.rolled_shapes())]
+        folds = self.reductions["pseudo-mersenne"].applies and self._folds_cheaply()
         for kind, assessment in self.reductions.items():
             # Barrett's is never the cheapest, and Montgomery's is not while a short c can be folded.
-            outclassed = kind == "barrett" or (folds and kind == "montgomery" and self._folds_cheaply())
+            outclassed = kind == "barrett" or (folds and kind == "montgomery")
             if kind == self.options.reduction or not (self.options.reduction or outclassed):
                 for variant in assessment.variants:
-                    choices = Choices(kind, variant, shape, shape)
-                    fused = self.fused_shape(shape)
-                    for start in (choices, replace(choices, mul=fused, sqr=fused)):
-                        if self.allows(start, start.mul):
-                            yield start
+                    yield from filter(self.allows, (Choices(kind, variant, *pair) for pair in pairs))
 
-    def neighbours(self, shape: Shape) -> Iterator[Shape]:
-        """Shapes that differ in one respect, the most promising first."""
-        plain = replace(shape, fused=False)
-        yield self.fused_shape(shape) if not shape.fused else self.first_shape()
+    def square_starts(self, choices: Choices) -> Iterator[Choices]:
+        """A square has half the products, so it often does best with a level of Karatsuba less."""
+        yield choices
+        inlined = replace(choices.mul, fused=False, method=self.options.method or "zigzag")
+        shapes = (choices.mul, _at_depth(inlined, inlined.karatsuba - 1), *self._worth_fusing())
+        yield from filter(self.allows, (replace(choices, sqr=shape) for shape in shapes))
+
+    def neighbours(self, choices: Choices, product: Product, thrifty: bool) -> Iterator[Choices]:
+        """Those that differ in one respect. Only if `thrifty` do they include what can only save bytes."""
+        shape: Shape = getattr(choices, product)
+        shapes = (
+            [] if shape.as_product else [*self._variations(shape), *(self._smaller(shape) if thrifty else ())]
+        )
+        if thrifty and product == "sqr":
+            shapes.append(replace(shape, as_product=not shape.as_product))
+        near = [choices.with_shape(product, other) for other in shapes]
+        if thrifty:
+            shared = not choices.mul.shared_reduction
+            mul, sqr = (replace(other, shared_reduction=shared) for other in (choices.mul, choices.sqr))
+            near.append(replace(choices, mul=mul, sqr=sqr))
+        return filter(self.allows, near)
+
+    def _variations(self, shape: Shape) -> Iterator[Shape]:
+        """The most promising first."""
+        if shape.fused:
+            yield self.first_shape()
+            yield from (_at_depth(replace(self.first_shape(), shared=()), depth) for depth in (0, 1))
+            return
+        yield from self._worth_fusing()
         for depth in (shape.karatsuba + 1, shape.karatsuba - 1):
-            yield replace(plain, karatsuba=depth, shared=tuple(d for d in shape.shared if d <= depth))
-        for depth in (*range(1, shape.karatsuba + 1), 0):
-            yield replace(plain, shared=tuple(sorted({*shape.shared} ^ {depth})))
-        for method in get_args(Method):
-            yield replace(plain, method=method)
-        if shape.shared:
-            for returned in (
-                shape.returned + self.cpu.chain_block,
-                shape.returned - self.cpu.chain_block // 2,
-            ):
-                yield replace(shape, returned=max(0, returned))
+            yield _at_depth(shape, depth)
+        for depth in range(1, shape.karatsuba + 1):
+            if depth in shape.shared or self.sizes[depth] * self.target.word_bits >= SHARED_BITS:
+                yield _sharing_switched(shape, depth)
+        if not shape.rolled:
+            yield from self._schoolbook_variations(shape)
         if shape.karatsuba:
             yield replace(shape, early_differences=not shape.early_differences)
+        for block in (shape.block * 2, shape.block // 2):
+            yield replace(shape, block=min(max(1, block), 2 * self.sizes[0], LARGEST_SETTING))
+        if shape.shared:
+            for step in (self.cpu.chain_block, -self.cpu.chain_block // 2):
+                yield replace(shape, returned=max(0, shape.returned + step))
+        elif shape.karatsuba:
+            yield replace(shape, skew=shape.skew + 1)
+
+    def _schoolbook_variations(self, shape: Shape) -> Iterator[Shape]:
+        for method in get_args(Method):
+            yield replace(shape, method=method)
         if shape.method == "operand-caching":
             yield replace(shape, rows=not shape.rows)
             for cache in (shape.cache * 2, shape.cache + 1, shape.cache - 1):
                 yield replace(shape, cache=max(1, cache))
         elif shape.method != "product-scanning":
             yield replace(shape, cache=max(1, shape.cache // 2))
-        if not shape.fused:
-            for block in (shape.block * 2, shape.block // 2):
-                yield replace(shape, block=max(1, block))
+
+    def _smaller(self, shape: Shape) -> Iterator[Shape]:
+        for depth in range(shape.karatsuba + 1):
+            yield _sharing_switched(replace(shape, fused=False), depth)
+        yield replace(shape, fused=False, rolled=not shape.rolled)
 
     def objections(self, choices: Choices) -> Iterator[str]:
         """Why these choices cannot be built, or go against the options."""
@@ -114,20 +152,24 @@ class Space:
         if shape.fused and not choices.field(self.prime, self.target).reduction.can_fuse:
             yield "is fused with a reduction that cannot be"
 
-    def allows(self, choices: Choices, shape: Shape) -> bool:
+    def allows(self, choices: Choices) -> bool:
         """Whether it can be built, and is small enough to be worth a try."""
-        options = self.options
-        if any(self._faults(choices, shape)):
+        if any(self.objections(choices)):
             return False
         if choices.variant == "columns" and not self._unrolls(self._dense_digits() * self._digits(0)):
             return False
-        return self.is_compact(shape) or (options.karatsuba is not None and shape == self.first_shape())
+        # These reductions take another product and a half.
+        copies = 2.5 if choices.variant == "blocks" or choices.reduction == "barrett" else 1
+        forced = self.first_shape() if self.options.karatsuba is not None else None
+        return all(
+            shape.as_product or shape == forced or self._unrolls(self._unrolled_products(shape, copies))
+            for shape in (choices.mul, choices.sqr)
+        )
 
-    def is_compact(self, shape: Shape) -> bool:
-        if not 0 <= shape.karatsuba < len(self.sizes):
-            return False
+    def _unrolled_products(self, shape: Shape, copies: float) -> float:
         inlined = shape.karatsuba - max(shape.shared, default=0)
-        return self._unrolls(3**inlined * self._digits(shape.karatsuba) ** 2)
+        leaf = self._digits(shape.karatsuba) ** (1 if shape.rolled else 2)
+        return float(3**inlined * leaf * (1 if shape.shared else copies))
 
     def first_shape(self) -> Shape:
         depth = self.options.karatsuba
@@ -146,13 +188,21 @@ class Space:
             ),
         )
 
-    def fused_shape(self, shape: Shape) -> Shape:
-        return Shape(block=shape.block, fused=True)
+    def fused_shape(self) -> Shape:
+        return Shape(block=self.cpu.chain_block, fused=True)
+
+    def _worth_fusing(self) -> list[Shape]:
+        return [] if self.cpu.prefers_rows and self._digits(0) > MOST_FUSED_DIGITS else [self.fused_shape()]
+
+    def rolled_shapes(self) -> Iterator[Shape]:
+        """The smallest multipliers: a loop of rows, alone or under one level of Karatsuba."""
+        for depth in (0, 1):
+            yield replace(self.first_shape(), karatsuba=depth, shared=tuple(range(depth + 1)), rolled=True)
 
     def _digits(self, depth: int) -> int:
         return -(-self.sizes[depth] // self.digit)
 
-    def _unrolls(self, products: int) -> bool:
+    def _unrolls(self, products: float) -> bool:
         # A product of 32-bit words takes several instructions.
         return products * max(1, self.target.word_bits // 16) <= MOST_UNROLLED
 
@@ -162,3 +212,12 @@ class Space:
     def _folds_cheaply(self) -> bool:
         bits = self.prime.bit_length()
         return 6 * ((1 << bits) - self.prime).bit_length() <= bits and self._digits(0) >= 4
+
+
+def _at_depth(shape: Shape, depth: int) -> Shape:
+    shared = tuple(level for level in shape.shared if level <= depth)
+    return replace(shape, karatsuba=depth, shared=shared, skew=shape.skew if depth else 0)
+
+
+def _sharing_switched(shape: Shape, depth: int) -> Shape:
+    return replace(shape, shared=tuple(sorted({*shape.shared} ^ {depth})), skew=0)

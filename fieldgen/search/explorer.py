@@ -14,7 +14,7 @@ from fieldgen.plan.planner import PRODUCTS
 from fieldgen.plan.schedules import Schedule
 from fieldgen.search import tasks
 from fieldgen.search.journal import INPUTS_NAME, Journal
-from fieldgen.search.report import portrait, report_html
+from fieldgen.search.report import report_html
 from fieldgen.search.results import Candidate, Exploration, choices_of, on_front, schedule_text, summary_of
 from fieldgen.search.structures import Structures
 from fieldgen.search.tasks import Point, Problem
@@ -188,7 +188,7 @@ class _Explorer:
         )
         self._progress("drawing the report")
         front = [entry for entry, candidate in zip(ranked, candidates, strict=True) if candidate.pareto]
-        drawn = self._workers.run(portrait, [(self._problem, entry.best.schedule) for entry in front])
+        drawn = self._workers.run(tasks.portray, [(self._problem, entry.best.schedule) for entry in front])
         portraits = {front[index].name: picture for index, picture in drawn}
         write_files(self._folder, {REPORT_NAME: report_html(exploration, request, portraits)})
         return exploration

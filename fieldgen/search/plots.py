@@ -2,9 +2,10 @@
 
 import io
 from collections.abc import Mapping, Sequence
+from contextlib import AbstractContextManager
 from itertools import cycle
 
-import matplotlib as mpl
+from matplotlib import style
 from matplotlib.axes import Axes
 from matplotlib.colors import ListedColormap
 from matplotlib.figure import Figure
@@ -27,6 +28,11 @@ GROUPED = "{x:,.0f}"
 # A record this many times slower than the slowest candidate would squash the plot.
 OFF_THE_PLOT = 1.5
 MOST_COLUMNS = 700
+
+
+def fixed_style() -> AbstractContextManager[None]:
+    """The same bytes on every run: no random names, and none of the user's own settings."""
+    return style.context(["default", {"svg.hashsalt": "fieldgen", "svg.fonttype": "none"}])
 
 
 def trade_off(candidates: Sequence[Candidate], records: Sequence[Baseline], function: str) -> str:
@@ -113,9 +119,5 @@ def _figure(width: float, height: float) -> tuple[Figure, Axes]:
 
 def _svg(figure: Figure) -> str:
     text = io.StringIO()
-    # The same bytes on every run: no random names, and no date.
-    with mpl.rc_context({"svg.hashsalt": "fieldgen", "svg.fonttype": "none"}):
-        figure.savefig(
-            text, format="svg", dpi=160, metadata=dict.fromkeys(("Date", "Creator", "Format", "Type"))
-        )
+    figure.savefig(text, format="svg", dpi=160, metadata=dict.fromkeys(("Date", "Creator", "Format", "Type")))
     return "<svg" + text.getvalue().partition("<svg")[2]

@@ -58,20 +58,21 @@ def on_front(point: Point, points: Sequence[Point]) -> bool:
 
 
 def schedule_text(schedule: Schedule) -> str:
-    document = schedule.model_dump(mode="json", exclude_none=True)
-    if not schedule.description:
-        del document["description"]
-    return fill("schedule.toml.j2", document=document)
+    return fill("schedule.toml.j2", document=schedule.model_dump(mode="json", exclude_none=True))
 
 
 def choices_of(schedule: Schedule) -> Document:
-    return schedule.model_dump(mode="json", include={"reduction", "variant", "mul", "sqr", "reserve"})
+    return schedule.model_dump(
+        mode="json", include={"reduction", "variant", "rolled", "mul", "sqr", "reserve"}
+    )
 
 
 def summary_of(schedule: Schedule, products: Sequence[str]) -> str:
     parts = [f"{schedule.reduction} ({schedule.variant})"]
     for product in products:
         parts.append(f"{product}: " * (len(products) > 1) + _shape_summary(getattr(schedule, product)))
+    if schedule.rolled:
+        parts.append("rolled passes")
     if schedule.reserve:
         parts.append(f"without {' '.join(schedule.reserve)}")
     return "; ".join(parts)
@@ -79,6 +80,8 @@ def summary_of(schedule: Schedule, products: Sequence[str]) -> str:
 
 def _shape_summary(shape: Shape) -> str:
     """The depth and the method, and whatever else departs from the plainest shape."""
+    if shape.as_product:
+        return "as a product"
     words = [f"karatsuba {shape.karatsuba}", shape.method]
     for name, value in asdict(shape).items():
         if name not in ("karatsuba", "method") and value != getattr(Shape(), name):

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import replace
+from functools import reduce
 from typing import get_args
 
 from fieldgen.algorithms.shape import Shape
@@ -22,47 +23,46 @@ class Structures:
         self._products = PRODUCTS.get(problem.function, ())
 
     def survey(self, default: Schedule) -> Iterator[Schedule]:
-        """Each reduction, each depth and method, each way to share, and fewer registers."""
+        """Each reduction, each depth and method, each way to share or roll, and fewer registers."""
         base = default.decisions().choices
         yield from self._schedules(self._reductions(base))
         if self._products:
-            shapes = self._shapes(getattr(base, self._products[0]))
-            yield from self._schedules(
-                replace(base, **dict.fromkeys(self._products, shape)) for shape in shapes
-            )
+            yield from self._schedules(self._multipliers(base))
+        # Rolled passes are those of the additions, selections and conversions.
+        if len(self._products) != 1:
+            yield from self._schedules([replace(base, rolled=not base.rolled)])
         yield from self._with_fewer_registers(base)
 
     def refinements(self, points: Sequence[Point]) -> Iterator[Schedule]:
-        """The neighbours of the fastest, and those of the smallest that may be smaller still."""
+        """The neighbours of the fastest, and of the one with the least cycles times bytes."""
         ours = [point for point in points if point.schedule.reserve == self._request.options.reserve]
-        fastest = min(ours, key=lambda point: point.costs).schedule.decisions().choices
-        smallest = min(ours, key=lambda point: point.code_bytes).schedule.decisions().choices
+        fastest = min(ours, key=lambda point: point.costs)
+        balanced = min(ours, key=lambda point: point.cycles * point.code_bytes)
         for product in self._products:
-            for base in (fastest, smallest):
-                shape = getattr(base, product)
-                near = [
-                    n for n in self._space.neighbours(shape) if base is fastest or n.method == shape.method
-                ]
-                yield from self._schedules(base.with_shape(product, other) for other in near)
+            for point, thrifty in ((fastest, False), (balanced, True)):
+                choices = point.schedule.decisions().choices
+                yield from self._schedules(self._space.neighbours(choices, product, thrifty))
 
     def _reductions(self, base: Choices) -> Iterator[Choices]:
+        first = self._space.first_shape()
         for kind, assessment in self._space.reductions.items():
             for variant in assessment.variants:
                 same = replace(base, reduction=kind, variant=variant)
-                first = self._space.first_shape()
-                yield same if self._allowed(same) else replace(same, mul=first, sqr=first)
+                yield same if self._space.allows(same) else replace(same, mul=first, sqr=first)
 
-    def _shapes(self, best: Shape) -> Iterator[Shape]:
+    def _multipliers(self, base: Choices) -> Iterator[Choices]:
+        def with_shape(shape: Shape) -> Choices:
+            return reduce(lambda choices, product: choices.with_shape(product, shape), self._products, base)
+
         first = self._space.first_shape()
-        plain = first if best.fused else best
-        deepest = max(first.karatsuba, best.karatsuba) + 1
-        yield self._space.fused_shape(best)
-        for depth in range(deepest + 1):
-            inlined = replace(plain, karatsuba=depth, shared=())
-            shared = replace(inlined, shared=tuple(d for d in first.shared if d <= depth))
-            start = inlined if self._space.is_compact(inlined) else shared
-            yield from (replace(start, method=method) for method in get_args(Method))
-            yield from (replace(inlined, shared=tuple(range(1, d + 1))) for d in range(1, depth + 1))
+        yield from map(with_shape, (self._space.fused_shape(), *self._space.rolled_shapes()))
+        for depth in range(first.karatsuba + 2):
+            ways_to_share = [tuple(range(1, deepest + 1)) for deepest in range(depth + 1)]
+            shapes = [replace(first, karatsuba=depth, shared=shared) for shared in ways_to_share]
+            shapes = [shape for shape in shapes if self._space.allows(with_shape(shape))]
+            yield from map(with_shape, shapes)
+            if depth <= first.karatsuba:
+                yield from (with_shape(replace(s, method=m)) for s in shapes[:1] for m in get_args(Method))
 
     def _with_fewer_registers(self, base: Choices) -> Iterator[Schedule]:
         options, target = self._request.options, self._request.target
@@ -75,10 +75,4 @@ class Structures:
             yield Schedule.of(self._request, Decisions(base)).model_copy(update={"reserve": reserve})
 
     def _schedules(self, candidates: Iterable[Choices]) -> Iterator[Schedule]:
-        return (Schedule.of(self._request, Decisions(c)) for c in candidates if self._allowed(c))
-
-    def _allowed(self, choices: Choices) -> bool:
-        shapes = (choices.mul, choices.sqr)
-        return not any(self._space.objections(choices)) and all(
-            self._space.allows(choices, s) for s in shapes
-        )
+        return (Schedule.of(self._request, Decisions(c)) for c in candidates if self._space.allows(c))

@@ -1,15 +1,20 @@
 """The units of work of an exploration. Each depends on its arguments alone, so it can run anywhere."""
 
 from collections import Counter
+from collections.abc import Mapping
 from dataclasses import dataclass, replace
 from functools import cache, lru_cache
 from random import Random
 
 from fieldgen.errors import InputError
-from fieldgen.listing import Instruction, Listing, flatten
+from fieldgen.listing import Instruction, Listing, Work, flatten
 from fieldgen.plan.build import Build, ModuleBuilder
+from fieldgen.plan.choices import Decisions
+from fieldgen.plan.library import Library
+from fieldgen.plan.planner import PRODUCTS
 from fieldgen.plan.schedules import Schedule
 from fieldgen.search.climb import Climber
+from fieldgen.search.traces import occupancy, partial_products
 from fieldgen.spec.files import TomlTable
 from fieldgen.spec.request import Request
 
@@ -40,6 +45,16 @@ class Point(TomlTable):
         return self.cycles, self.code_bytes, self.stack_bytes
 
 
+@dataclass(frozen=True)
+class Portrait:
+    """What the report shows of a candidate. For a program, `routine` is its multiplication."""
+
+    cycles_by_work: Mapping[Work, int]
+    routine: str
+    occupancy: list[int]
+    products: list[tuple[int, int]]
+
+
 def default(problem: Problem) -> Point:
     """What `generate` does when it is given no schedule."""
     decisions = builder_for(problem.request).planned().decisions
@@ -67,6 +82,26 @@ def improve(problem: Problem, start: Point, seed: str, steps: int) -> Point:
     request = start.schedule.applied_to(problem.request)
     tuned = measure(problem, Schedule.of(request, replace(build.decisions, tunings=tunings)))
     return tuned if tuned and tuned.costs < start.costs else start
+
+
+def portray(problem: Problem, schedule: Schedule) -> Portrait:
+    build = built(problem, schedule)
+    library, products = build.library, PRODUCTS.get(problem.function, ())
+    name = problem.function if problem.function in library.public_kernels else products[0]
+    symbol = problem.symbol if problem.symbol in library.drafts else library.symbol(name, "kernel")
+    cycles = build.module.listing.cost(problem.symbol).cycles_by_work
+    timeline = occupancy(library, symbol)
+    choices = build.decisions.choices
+    if choices.mul.rolled or choices.sqr.rolled:
+        # A loop hides which digits it takes, but they are those of the same rows written out.
+        mul, sqr = (
+            replace(shape, rolled=False, method="operand-scanning") if shape.rolled else shape
+            for shape in (choices.mul, choices.sqr)
+        )
+        builder = builder_for(problem.request)
+        library = Library(builder.prime, builder.compiler, Decisions(replace(choices, mul=mul, sqr=sqr)))
+        symbol = library.field_kernel(name)
+    return Portrait(cycles, name, timeline, partial_products(library, symbol) if products else [])
 
 
 @lru_cache(maxsize=4)

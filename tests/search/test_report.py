@@ -74,7 +74,7 @@ def test_records_are_marked_on_the_plot(explored):
     slow = replace(found, candidates=(replace(found.candidates[0], cycles=3000, pareto=False),))
     request = Request(fieldgen.load_spec("curve25519"), fieldgen.load_target("msp430f2618"), Options())
     plot = report_html(slow, request, {}).partition('id="trade-off"')[2].partition("</figure>")[0]
-    assert "Düll et al. (published): 3,193" in plot
+    assert "Düll et al., MPY (published): 3,193" in plot
 
 
 def library_for(target, shape):
