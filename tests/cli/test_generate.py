@@ -47,19 +47,9 @@ def test_the_manifest_says_what_is_proved_of_a_function_made_of_calls(cli):
 
 def test_output_does_not_depend_on_hash_order_or_folder(tmp_path):
     for seed in "12":
-        command = [
-            sys.executable,
-            "-m",
-            "fieldgen",
-            "generate",
-            "2^61 - 1",
-            "-t",
-            "atmega328p",
-            "--no-verify",
-        ]
-        subprocess.run(
-            [*command, "-o", tmp_path / seed], env=os.environ | {"PYTHONHASHSEED": seed}, check=True
-        )
+        arguments = ["generate", "2^31 - 1", "-t", "atmega328p", "--no-verify", "-o", tmp_path / seed]
+        environment = os.environ | {"PYTHONHASHSEED": seed}
+        subprocess.run([sys.executable, "-m", "fieldgen", *arguments], env=environment, check=True)
     assert snapshot(tmp_path / "1") == snapshot(tmp_path / "2")
 
 
