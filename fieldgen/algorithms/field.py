@@ -196,11 +196,24 @@ class Field:
             x = self.combination(
                 b, [(f, self.number(b, x)) for f, x in zip(row.values(), inputs, strict=True)]
             )
-            words = self.reduction.canonical(b, x).words
+            if self.rolled and self.reduction.factor == 1:
+                union = self._union_of_encoding(b, x)
+            else:
+                union = reduce(b.or_, self.reduction.canonical(b, x).words)
             b.note("the OR of the reduced words is zero exactly if subtracting 1 from it borrows")
-            return [b.negate(b.borrow_mask(b.sub(reduce(b.or_, words), 1)[1]))]
+            return [b.negate(b.borrow_mask(b.sub(union, 1)[1]))]
 
         return Kernel(Contract(name, summary, tuple(map(self.element, row)), returns_int=True), body)
+
+    def _union_of_encoding(self, b: Builder, x: Number) -> Word:
+        """The OR of the words of x mod p, through `to_bytes`, which keeps the code small."""
+        encode, length = self._to_bytes("to_bytes", "bytes", "little"), self.reduction.length
+        encoding = b.temporary(length)
+        b.store(encoding, length - 1, 0)
+        b.call(encode, "kernel", encoding, b.in_memory(padded(x.words, length)))
+        return self.sweep(
+            b, [encoding], lambda chunks, union: [reduce(b.or_, b.read(chunks[0]), union[0])], [0]
+        )[0]
 
     def _select(self) -> Kernel:
         def body(b: Builder, r: Memory, first: Memory, second: Memory, bit: Word) -> None:
@@ -211,7 +224,7 @@ class Field:
 
             b.note("r = a xor ((a xor b) and -bit)")
             mask = b.bit_mask(bit)
-            self._pass(b, [r, first, second], step)
+            self.sweep(b, [r, first, second], step)
 
         parameters = (self.element("r", "out"), self.element("a"), self.element("b"), BIT)
         return Kernel(Contract("select", "r = b if bit is odd, else a", parameters), body)
@@ -227,13 +240,16 @@ class Field:
 
             b.note("t = (a xor b) and -bit; then a = a xor t and b = b xor t")
             mask = b.bit_mask(bit)
-            self._pass(b, [first, second], step)
+            self.sweep(b, [first, second], step)
 
         parameters = (self.element("a", "inout"), self.element("b", "inout"), BIT)
         return Kernel(Contract("cswap", "swap a and b if bit is odd", parameters), body)
 
-    def _pass(self, b: Builder, memories: Sequence[Memory], step: rolling.ChunkStep) -> Sequence[Word]:
-        return rolling.by_chunks(b, memories, step) if self.rolled else step(memories, ())
+    def sweep(
+        self, b: Builder, memories: Sequence[Memory], step: rolling.ChunkStep, words: Sequence[Word] = ()
+    ) -> Sequence[Word]:
+        """One pass over memories of one size, as a loop if the field is rolled."""
+        return rolling.by_chunks(b, memories, step, words) if self.rolled else step(memories, words)
 
 
 def _formula(row: Mapping[str, int]) -> str:

@@ -21,7 +21,7 @@ from fieldgen.programs.ir import (
 )
 
 Local = Variable | Word
-_ORDERS_TRIED = 12
+_ORDERS_TRIED = 6
 
 
 @dataclass(frozen=True)
@@ -126,6 +126,11 @@ def lay_out(program: Program, word_bytes: int, alignment: int) -> Frame:
     buffers: dict[Local, int] = {v: v.size + -v.size % alignment for v in leaders if isinstance(v, Variable)}
     offsets, word_area = _pack(words, conflicts)
     from_top, buffer_area = _pack(buffers, conflicts)
+    # Arrays were placed first, from the top. The other buffers now sink as far as they can.
+    for local, length in sorted(buffers.items(), key=lambda entry: entry[1]):
+        if length < max(buffers.values()):
+            del from_top[local]
+            from_top[local] = max(_free_starts(local, buffers, from_top, conflicts, buffer_area))
     size = word_area + buffer_area
     offsets |= {variable: size - from_top[variable] - length for variable, length in buffers.items()}
     return Frame({local: offsets[conflicts.leader(local)] for local in everything}, size)
@@ -156,21 +161,26 @@ def _pack(sizes: Mapping[Local, int], conflicts: _Conflicts) -> tuple[dict[Local
             order.sort(key=lambda local: -len(conflicts.apart[local]) * (1 + shuffler.random()))
         offsets: dict[Local, int] = {}
         for local in sorted(order, key=lambda local: -sizes[local]):
-            offsets[local] = _first_fit(local, sizes, offsets, conflicts)
+            offsets[local] = min(_free_starts(local, sizes, offsets, conflicts, sum(sizes.values())))
         packings.append((offsets, max((offsets[local] + sizes[local] for local in order), default=0)))
     return min(packings, key=lambda packing: packing[1])
 
 
-def _first_fit(
-    local: Local, sizes: Mapping[Local, int], offsets: Mapping[Local, int], conflicts: _Conflicts
-) -> int:
+def _free_starts(
+    local: Local, sizes: Mapping[Local, int], offsets: Mapping[Local, int], conflicts: _Conflicts, area: int
+) -> list[int]:
+    """Where it fits in the area, next to an end or to a local that it conflicts with."""
+
     def spans(others: set[Local]) -> set[tuple[int, int]]:
         return {(offsets[other], offsets[other] + sizes[other]) for other in others if other in offsets}
 
     taken, shared = spans(conflicts.apart[local]), spans(conflicts.aligned[local])
-    size = sizes[local]
-    return min(
+    size, edges = sizes[local], {0, area, *(edge for span in taken | shared for edge in span)}
+    return [
         start
-        for start in {0, *(edge for span in taken | shared for edge in span)}
-        if all(end <= start or start + size <= low for low, end in taken | (shared - {(start, start + size)}))
-    )
+        for start in edges | {edge - size for edge in edges}
+        if 0 <= start <= area - size
+        and all(
+            end <= start or start + size <= low for low, end in taken | (shared - {(start, start + size)})
+        )
+    ]

@@ -22,13 +22,23 @@ class Jacobian:
         self._carries_a = a != 0 and not self._a_is_minus_3
         self._a_z4, self._y4 = w.element(), w.element()
         ways = [partial(self._write_double, trade) for trade in (False, True)]
+        self.load_addend = w.define("load", "Q = (x : y : 1)", self._write_load)
         with w.hot():
+            if self._carries_a:
+                self._weigh = w.define("weigh", "The doubling's term a*Z^4", self._write_weight)
             self._double = w.define("double", "Q = 2Q", lambda: w.cheapest(ways))
             self.scale = w.define("scale", "(x, y) = (x*Z^2, y*Z^3)", self._write_scale)
             self.add_co_z = w.define("add", "Q = Q + (x : y : Z), and (x, y) follows Z", self._write_add)
 
-    def load_addend(self) -> None:
-        """Q = (x, y)"""
+    def weighed_a(self) -> Element:
+        """a*Z^4"""
+        self._weigh()
+        return self._a_z4
+
+    def _write_weight(self) -> None:
+        self._a_z4.assign(self.a * self.Z.square().square())
+
+    def _write_load(self) -> None:
         self.X.assign(self.x)
         self.Y.assign(self.y)
         self.Z.assign(self.w.constant(1))
@@ -39,8 +49,7 @@ class Jacobian:
                 self._double()
                 after_each()
             return
-        z4 = self.Z.square().square()
-        self._a_z4.assign(self.a * z4)
+        self._weigh()
         self._double()
         after_each()
         with self.w.repeat(times - 1):

@@ -53,7 +53,7 @@ def fixed_window(w: Writer, width: int, affine: bool) -> Program:
         invert()
     else:
         if a:
-            moved_a.assign(moved_a * q.Z.square().square())
+            moved_a.assign(q.weighed_a())
         q.Z.assign(w.constant(1))
     size = tools.element_bytes
     with w.count_down(entries, size) as counter:

@@ -12,9 +12,9 @@ from fieldgen_verify.testing.reference import FIELD_FUNCTIONS
 from support.interpreter import Interpreter
 from support.small_curves import montgomery_curves, weierstrass_curves
 
-from fieldgen.algorithms.field import Field
-from fieldgen.algorithms.reduction.montgomery import Montgomery
+from fieldgen.algorithms.shape import Shape
 from fieldgen.errors import InputError
+from fieldgen.plan.choices import Choices
 from fieldgen.programs import co_z, edwards, montgomery, window
 from fieldgen.programs.comb import combs
 from fieldgen.programs.functions import contracts
@@ -33,8 +33,11 @@ class Unbuilt(Toolbox):
     """Compiles nothing. With `lean`, its prices favour fused sums, and squarings over products."""
 
     def __init__(self, spec, lean=True):
-        library = SimpleNamespace(target=AVR, field=Field(Montgomery(spec.prime, 8, 1, "columns"), None, 8))
-        super().__init__(library, spec, Options(inversion="fermat"), replace(BUDGETS[0], fuse=lean, compact=not lean))
+        field = Choices("montgomery", "columns", Shape(), Shape()).field(spec.prime, AVR)
+        library = SimpleNamespace(target=AVR, field=field)
+        super().__init__(
+            library, spec, Options(inversion="fermat"), replace(BUDGETS[0], fuse=lean, compact=not lean)
+        )
 
     def cost(self, contract):
         return SimpleNamespace(

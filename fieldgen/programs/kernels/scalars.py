@@ -1,5 +1,6 @@
 """Kernels that load, check, recode and step through a scalar. Sizes are in bytes, and fill whole words."""
 
+from collections.abc import Sequence
 from functools import reduce
 
 from fieldgen.algorithms.numbers import limbs, masked
@@ -97,7 +98,7 @@ def recode_folded(tools: Toolbox, size: int, offset: int) -> Contract:
 
 def shift(tools: Toolbox, size: int) -> Contract:
     def body(b: Builder, k: Memory) -> None:
-        _double(b, k)
+        _double(tools, b, k)
 
     contract = exact(f"shift_{size}", "k = 2k", limbs_of("k", size, "inout"), k=_doubled(size))
     return tools.define(contract, body)
@@ -107,7 +108,8 @@ def next_change(tools: Toolbox, size: int, top: int) -> Contract:
     def body(b: Builder, k: Memory) -> list[Word]:
         index, bit = divmod(top, b.bits)
         before = b.load(k, index)
-        return [b.negate(_is_nonzero(b, b.and_(b.xor(before, _double(b, k)[index]), 1 << bit)))]
+        _double(tools, b, k)
+        return [b.negate(_is_nonzero(b, b.and_(b.xor(before, b.load(k, index)), 1 << bit)))]
 
     summary = f"k = 2k; returns 1 if that changes bit {top}, else 0"
     change = f"((k ^ (k << 1)) >> {top}) & 1"
@@ -115,11 +117,15 @@ def next_change(tools: Toolbox, size: int, top: int) -> Contract:
     return tools.define(contract, body)
 
 
-def _double(b: Builder, k: Memory) -> list[Word]:
-    words = b.read(k)
-    doubled = b.add_words(words, words, len(words))
-    b.write(k, doubled)
-    return doubled
+def _double(tools: Toolbox, b: Builder, k: Memory) -> None:
+    def step(chunks: Sequence[Memory], masks: Sequence[Word]) -> Sequence[Word]:
+        carry = b.carry_from(masks[0]) if masks[0] != 0 else None
+        for index, word in enumerate(b.read(chunks[0])):
+            doubled, carry = b.add(word, word, carry)
+            b.store(chunks[0], index, doubled)
+        return [b.carry_mask(carry)]
+
+    tools.library.field.sweep(b, [k], step, [0])
 
 
 def _doubled(size: int) -> str:

@@ -1,5 +1,7 @@
 """Reading a table at a secret index."""
 
+from collections.abc import Sequence
+
 from fieldgen.contract import Contract, Parameter
 from fieldgen.programs.kernels.claims import exact
 from fieldgen.programs.toolbox import Toolbox
@@ -11,15 +13,25 @@ def lookup(tools: Toolbox, entries: int, *, in_flash: bool) -> Contract:
     """Reads every entry, and keeps one by a mask. The digit's lowest bit is its sign, and is ignored."""
     size = tools.element_bytes
 
+    sweep = tools.library.field.sweep
+
     def body(b: Builder, r: Memory, table: Memory, digit: Word) -> None:
+        def clear(chunks: Sequence[Memory], _: Sequence[Word]) -> Sequence[Word]:
+            b.write(chunks[0], [])
+            return ()
+
+        def merge(chunks: Sequence[Memory], _: Sequence[Word]) -> Sequence[Word]:
+            for at in range(b.length(chunks[0])):
+                b.store(chunks[0], at, b.or_(b.load(chunks[0], at), b.and_(b.load(chunks[1], at), mask)))
+            return ()
+
         index = b.and_(b.shift_right([digit], 1)[0], entries - 1)
-        b.write(r, [])
+        sweep(b, [r], clear)
         b.note("r = r or (entry and mask), where the mask is set as the index counts down past zero")
         with b.loop(entries, [index], [(table.part(0, size), size)]) as loop:
             loop.words[0], borrow = b.sub(loop.words[0], 1)
             mask = b.borrow_mask(borrow)
-            for at in range(b.length(r)):
-                b.store(r, at, b.or_(b.load(r, at), b.and_(b.load(loop.cursors[0], at), mask)))
+            sweep(b, [r, loop.cursors[0]], merge)
 
     contract = exact(
         f"lookup_{entries}_in_{'flash' if in_flash else 'ram'}",
