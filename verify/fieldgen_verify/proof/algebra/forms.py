@@ -48,7 +48,9 @@ class Form:
     def _add_multiple(self, zero: Poly, cofactor: Monomial, times: int) -> None:
         join = self.system.join
         for monomial, coefficient in zero.items():
-            self._add(join(cofactor, monomial, self.simplified) if cofactor else monomial, times * coefficient)
+            self._add(
+                join(cofactor, monomial, self.simplified) if cofactor else monomial, times * coefficient
+            )
         self.work += len(zero)
 
     def _ratio(self, monomial: Monomial, divisor: int) -> int:

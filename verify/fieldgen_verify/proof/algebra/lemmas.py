@@ -29,10 +29,11 @@ class Lemmas:
             form = Residue(self.system, value, modulus)
             for _ in rewrite(form, self._survey, self._effort.whole):
                 pass
-            if not self._explain_some(poly.variables(form.terms)):
+            self._effort.spend(form.work)
+            if not self.settle_some(poly.variables(form.terms)):
                 return form.terms
 
-    def _explain_some(self, numbers: set[int]) -> bool:
+    def settle_some(self, numbers: set[int]) -> bool:
         """Give a second chance to quotients that failed to cancel and were never asked about."""
         progress = False
         for number in self._effort.second_chances(self.system, numbers - self._asked):

@@ -23,6 +23,7 @@ class Splitter:
         self._cuts: defaultdict[PolyKey, dict[int, Parts]] = defaultdict(dict)
         # Words that hold a small signed sum: variable -> (bits, sum, n), where word = sum + 2^bits * n.
         self._signed: dict[int, tuple[int, Poly, Poly]] = {}
+        self._deferred: set[int] = set()
         self._signs: dict[int, Poly] = {}
         self._flags: dict[tuple[PolyKey, int], Poly | None] = {}
 
@@ -30,6 +31,9 @@ class Splitter:
         """`value` mod 2^bits and `value` >> bits. `fate` is a hint about the second."""
         low, high = self._system.interval(value)
         if low >> bits == high >> bits:
+            if fate in (Fate.LOST, Fate.SIGNED):
+                # This sum was to answer for the carries that its operands lost, but it has none itself.
+                self._lemmas.settle_some({number + 1 for number in poly.variables(value) & self._deferred})
             return poly.offset(value, -(low >> bits << bits)), poly.constant(low >> bits)
         if (flag := self._system.sole_flag(value)) is not None:
             clear, set_ = (divmod(poly.value_at(value, flag, bit), 1 << bits) for bit in (0, 1))
@@ -124,7 +128,9 @@ class Splitter:
         is_small = bits > 1 and high - low <= min(_SMALL_SPAN, base - 1)
         samples = system.sample(total)
         least, most = samples.min(), samples.max()
-        if least >= -1 and most <= 0 and low < 0 and (sign := self.as_flag(total, -1)) is not None:
+        is_signed = is_small and fate in (Fate.SIGNED, Fate.DEFERRED) and high > 0
+        may_be_mask = least >= -1 and most <= 0 and low < 0 and not is_signed
+        if may_be_mask and (sign := self.as_flag(total, -1)) is not None:
             mask, borrow = self.split(sign, bits)
             return mask, poly.add(wraps, borrow)
         may_be_natural = fate is Fate.LOST and is_small and least >= 0 and high < base
@@ -133,6 +139,8 @@ class Splitter:
         remainder, quotient, floor = system.divide(value, base)
         system.variables[quotient].lost = fate is not Fate.READ
         word, carry = poly.variable(remainder), poly.variable(quotient)
+        if fate is Fate.DEFERRED and not is_small:
+            self._deferred.add(remainder)
         if is_small:
             self._signed[remainder] = (bits, total, poly.add(wraps, poly.offset(carry, floor), -1))
         if self._is_cancelled(value, remainder, base):
@@ -157,8 +165,11 @@ class Splitter:
         system = self._system
         samples, top = system.variables[quotient].samples, system.tops[quotient]
         highest = samples.max()
-        if fate is Fate.LOST and (top <= _CARRY_TOP or highest == samples.min()):
+        if fate in (Fate.LOST, Fate.SIGNED) and (top <= _CARRY_TOP or highest == samples.min()):
             return self._lemmas.explain(quotient)
+        if fate is Fate.READ and highest == 0 and len(value) == 1:
+            # The top of a word that is shifted in two places, of which only one keeps it.
+            return {} if self._lemmas.within(poly.variable(quotient), 0, 0, thorough=False) else None
         if fate is not Fate.READ or top == 1:
             return None
         if highest == 1 and self._lemmas.within(poly.variable(quotient), 0, 1):

@@ -28,8 +28,8 @@ class Effort:
         """`words` is the length of the longest argument, and `nodes` the size of the graph."""
         self.glance = 60
         self.local = 200 + 40 * words
-        self.whole = 20_000 + 200 * nodes
-        self._left = (1 if briefly else 12) * self.whole
+        self.whole = 20_000 + 100 * nodes
+        self._left = (1 if briefly else 10) * self.whole
 
     def spend(self, work: int) -> None:
         self._left -= work

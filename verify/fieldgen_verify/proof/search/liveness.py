@@ -15,6 +15,8 @@ class Fate(Enum):
     LOST = auto()
     # Lost, but the word only goes into sums that lose their carries too. The last of these answers for all.
     DEFERRED = auto()
+    # Lost, and the word's top bit is read, as it would be if the word were signed.
+    SIGNED = auto()
 
 
 class Liveness:
@@ -40,19 +42,25 @@ class Liveness:
         """Of the bits from `position` up, in the operand of an AND with a constant."""
         if self.is_cut(masked.operands[0], position):
             return Fate.READ
-        return Fate.DEFERRED if self._only_wraps(masked, masked.operands[-1]) else Fate.LOST
+        is_signed = position > 1 and self.is_cut(masked, position - 1)
+        if self._only_wraps(masked, masked.operands[-1]):
+            return Fate.DEFERRED
+        return Fate.SIGNED if is_signed else Fate.LOST
 
     def _only_wraps(self, value: Node, mask: Value) -> bool:
         """Whether every use of a value is a sum whose high part is dropped by the same mask."""
-        pending = [value]
-        for each in pending:
+        # Each value to follow, and whether anything has been added to it.
+        pending = [(value, False)]
+        for each, is_sum in pending:
             if not self._users[each]:
                 return False
             for user in self._users[each]:
                 if user.operator in ("add", "sub"):
-                    pending.append(user)
+                    pending.append((user, True))
                 elif user.operator != "and" or user.operands[-1] != mask:
                     return False
+                elif not is_sum:
+                    pending.append((user, False))
         return True
 
 
