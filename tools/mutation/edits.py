@@ -1,0 +1,91 @@
+"""Small changes to linked machine code."""
+
+from collections.abc import Callable, Mapping, Sequence
+from random import Random
+
+from fieldgen_verify.errors import Fault
+from fieldgen_verify.isa.cpu import Instruction
+from fieldgen_verify.program import Program
+
+NOPS = {"avr": 0x0000, "msp430": 0x4303, "cortex-m0": 0x46C0}
+
+Recode = Callable[[int], int]
+
+
+def _flip(bits: int) -> Recode:
+    return lambda opcode: opcode ^ bits
+
+
+def _three_operand(base: int) -> Recode:
+    """Thumb's ADCS or SBCS as the ADDS or SUBS with the same registers."""
+    return lambda opcode: base | (opcode & 0x38) << 3 | (opcode & 7) << 3 | opcode & 7
+
+
+# By family and mnemonic: the same instruction without its carry in.
+WITHOUT_CARRY: Mapping[str, Mapping[str, Recode]] = {
+    "avr": {**dict.fromkeys(("adc", "sbc", "sbci", "cpc"), _flip(0x1000)), "ror": _flip(0x0001)},
+    "msp430": {"addc": _flip(0x3000), "subc": _flip(0xF000)},
+    "cortex-m0": {"adcs": _three_operand(0x1800), "sbcs": _three_operand(0x1A00)},
+}
+# Adding with carry becomes subtracting with borrow, and the reverse.
+INVERTED_CARRY: Mapping[str, Mapping[str, Recode]] = {
+    "avr": dict.fromkeys(("adc", "sbc"), _flip(0x1400)),
+    "msp430": dict.fromkeys(("addc", "subc"), _flip(0x1000)),
+    "cortex-m0": dict.fromkeys(("adcs", "sbcs"), _flip(0x00C0)),
+}
+
+# The 16-bit words to put at an instruction's address, or None if the edit does not apply to it.
+Edit = Callable[[Program, Instruction, Random], list[int] | None]
+
+
+def _words(program: Program, instruction: Instruction) -> list[int]:
+    return [program.image.read(at, 2) or 0 for at in range(instruction.address, instruction.end, 2)]
+
+
+def _recoded(tables: Mapping[str, Mapping[str, Recode]]) -> Edit:
+    def edit(program: Program, instruction: Instruction, _: Random) -> list[int] | None:
+        recode = tables[program.target.family].get(instruction.mnemonic)
+        return [recode(_words(program, instruction)[0])] if recode else None
+
+    return edit
+
+
+def _deleted(program: Program, instruction: Instruction, _: Random) -> list[int]:
+    return [NOPS[program.target.family] for _ in _words(program, instruction)]
+
+
+def _swapped(program: Program, instruction: Instruction, _: Random) -> list[int] | None:
+    following = program.decoded.get(instruction.end)
+    if following is None or _words(program, following) == _words(program, instruction):
+        return None
+    return _words(program, following) + _words(program, instruction)
+
+
+def _wrong_operand(program: Program, instruction: Instruction, random: Random) -> list[int] | None:
+    """One bit of a register number, offset or constant. The operation and the length stay."""
+    words = _words(program, instruction)
+    words[random.randrange(len(words))] ^= 1 << random.randrange(16)
+    try:
+        changed = patched(program, instruction.address, words).fetch(instruction.address)
+    except Fault:
+        return None
+    return words if (changed.mnemonic, changed.end) == (instruction.mnemonic, instruction.end) else None
+
+
+EDITS: Mapping[str, Edit] = {
+    "dropped carry": _recoded(WITHOUT_CARRY),
+    "inverted carry": _recoded(INVERTED_CARRY),
+    "wrong operand": _wrong_operand,
+    "deleted": _deleted,
+    "swapped": _swapped,
+}
+
+
+def patched(program: Program, address: int, words: Sequence[int]) -> Program:
+    mutant = Program(program.image.elf, program.target, program.options)
+    start = max(start for start in mutant.image.sections if start <= address)
+    section = bytearray(mutant.image.sections[start])
+    code = b"".join(word.to_bytes(2, "little") for word in words)
+    section[address - start : address - start + len(code)] = code
+    mutant.image.sections[start] = bytes(section)
+    return mutant
