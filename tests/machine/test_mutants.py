@@ -1,13 +1,20 @@
 """A seeded sample of the mutation campaign."""
 
+from random import Random
+
 import pytest
-from fieldgen_verify import run, verify
+from fieldgen_verify import run
 from fieldgen_verify.checker import Checker
+from fieldgen_verify.program import Program
+from fieldgen_verify.safety.function import check_safety
+from fieldgen_verify.testing.trials import first_mismatch
+from support.machines import loaded
 from support.outputs import generated
 
 from fieldgen import Options
 from tools.mutation import campaign
 from tools.mutation.campaign import ESCAPED, KINDS, TRAP, UNPROVED, Campaign, Subject
+from tools.mutation.edits import EDITS, patched
 from tools.mutation.subjects import subjects
 from tools.mutation.traps import with_trap
 
@@ -30,15 +37,50 @@ def test_no_wrong_mutant_is_accepted(subject):
     assert any(verdict.outcome.startswith("rejected") for verdict in verdicts)
 
 
-@pytest.mark.parametrize("device", ["atmega2560", "msp430f1611", "cortex-m0plus"])
-def test_the_proof_alone_rejects_a_mul_that_is_wrong_for_one_low_word(device):
-    output, trigger = generated("2^64 - 59", device), 0x9E3779B9
-    family = output.manifest["target_description"]["family"]
-    assembly = with_trap(output.assembly, family, "fg_mul", trigger)
-    for a, error in ((trigger, 1), (trigger ^ 1 << 31, 0)):
+MULTIPLIERS = pytest.mark.parametrize(
+    ("spec", "device"),
+    [
+        *(("2^64 - 59", device) for device in ("atmega2560", "msp430f1611", "cortex-m0plus")),
+        *(
+            pytest.param("curve25519", device, marks=pytest.mark.sweep)
+            for device in ("atmega2560", "msp430fr5969", "cortex-m0plus")
+        ),
+    ],
+)
+
+
+def proof_of_mul(program, manifest):
+    routine = manifest.public_routines["mul"]
+    return Checker(program, manifest, None, execute=False).check([routine], {})[routine]
+
+
+@MULTIPLIERS
+def test_the_proof_alone_rejects_a_mul_that_is_wrong_for_a_single_operand(spec, device):
+    output = generated(spec, device)
+    _, manifest = loaded(output)
+    size, target = manifest.element_bytes, manifest.target_description
+    trigger = Random(1).getrandbits(8 * size - 4)
+    symbol = manifest.public_routines["mul"].symbol
+    assembly = with_trap(output.assembly, target.family, symbol, trigger.to_bytes(size, "little"))
+    for a, error in ((trigger, 1), (trigger + 1, 0)):
         assert run(assembly, output.manifest, "mul", [a, 2]).results == {"r": 2 * a + error}
-    report = verify(assembly, output.manifest, only={"mul"}, jobs=1, execute=False)
-    assert [(failure.function, failure.check) for failure in report.failures] == [("mul", "arithmetic")]
+    (failure,) = proof_of_mul(Program.assemble(assembly, target), manifest).failures
+    assert failure.check == "arithmetic"
+
+
+@MULTIPLIERS
+def test_the_proof_alone_rejects_a_mul_with_a_dropped_carry(spec, device):
+    program, manifest = loaded(generated(spec, device))
+    routine = manifest.public_routines["mul"]
+    check_safety(program, routine.symbol, routine.contract)
+    executed = list(program.decoded.values())
+    edits = (
+        (each.address, EDITS["dropped carry"](program, each, None)) for each in executed[len(executed) // 2 :]
+    )
+    mutants = (patched(program, address, words) for address, words in edits if words)
+    wrong = next(mutant for mutant in mutants if first_mismatch(mutant, manifest, routine, 40))
+    (failure,) = proof_of_mul(wrong, manifest).failures
+    assert failure.check == "arithmetic"
 
 
 def test_the_campaign_notices_a_prover_that_accepts_everything(monkeypatch):

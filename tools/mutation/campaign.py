@@ -73,7 +73,7 @@ class Campaign:
                 raise RuntimeError(f"{routine.name} of {subject} is not accepted even without a fault")
 
     def verdicts(self, count: int) -> Iterator[Verdict]:
-        seen = set()
+        seen: set[tuple[Routine, str]] = set()
         kinds = cycle(KINDS)
         while len(seen) < count:
             kind, routine = next(kinds), self.random.choice(self.routines)
@@ -111,7 +111,9 @@ class Campaign:
         if kinds[:2] != ["element", "element"] or routine.contract.returns_int:
             return None
         trigger = self.random.getrandbits(32)
-        text = with_trap(self.assembly, self.original.target.family, routine.symbol, trigger)
+        text = with_trap(
+            self.assembly, self.original.target.family, routine.symbol, trigger.to_bytes(4, "little")
+        )
         return f"wrong when a's low 32 bits are {trigger:#x}", self._assemble(text)
 
     def _rejection(self, program: Program, routine: Routine) -> str | None:

@@ -1,29 +1,53 @@
-"""Faults that show on one input in 2^32, and break no safety rule.
+"""Faults that show on one input in 2^32 or fewer, and break no safety rule.
 
-A wrapper compares the first four bytes of the second argument with a trigger, calls the original function,
-and flips the result's lowest bit if they were equal.
+A wrapper compares the start of the second argument with a trigger, calls the original function, and flips
+the result's lowest bit if they were equal.
 """
 
 import re
+from typing import NamedTuple
 
-_AVR_COMPARE = "movw r30, r22; ldi r19, 0" + "".join(
-    f"; ldd r18, Z+{index}; subi r18, {{bytes[{index}]}}; or r19, r18" for index in range(4)
-)
+
+class Wrapper(NamedTuple):
+    """`compare` is repeated for each word of the trigger. Instructions are separated by `;`."""
+
+    word_bytes: int
+    start: str
+    compare: str
+    finish: str
+
+
 WRAPPERS = {
-    "avr": f"{_AVR_COMPARE}; subi r19, 1; sbc r19, r19; andi r19, 1; push r19; push r24; push r25;"
-    "call original; pop r31; pop r30; pop r19; ld r18, Z; eor r18, r19; st Z, r18; ret",
-    "msp430": "mov @r13, r11; xor #{low}, r11; mov 2(r13), r15; xor #{high}, r15; bis r15, r11;"
-    "sub #1, r11; subc r11, r11; and #1, r11; push r11; push r12;"
-    "call #original; pop r12; pop r11; xor r11, 0(r12); ret",
-    "cortex-m0": "push {{r0, r4, r5, lr}}; ldr r4, [r1]; ldr r3, ={trigger}; eors r4, r3; subs r4, #1;"
-    "sbcs r4, r4; lsrs r4, r4, #31; movs r5, r0; bl original;"
-    "ldr r3, [r5]; eors r3, r4; str r3, [r5]; pop {{r0, r4, r5, pc}}; .ltorg",
+    "avr": Wrapper(
+        1,
+        "movw r30, r22; ldi r19, 0",
+        "ld r18, Z+; subi r18, {word}; or r19, r18",
+        "subi r19, 1; sbc r19, r19; andi r19, 1; push r19; push r24; push r25; call original;"
+        "pop r31; pop r30; pop r19; ld r18, Z; eor r18, r19; st Z, r18; ret",
+    ),
+    "msp430": Wrapper(
+        2,
+        "clr r11",
+        "mov {offset}(r13), r15; xor #{word}, r15; bis r15, r11",
+        "sub #1, r11; subc r11, r11; and #1, r11; push r11; push r12; call #original;"
+        "pop r12; pop r11; xor r11, 0(r12); ret",
+    ),
+    "cortex-m0": Wrapper(
+        4,
+        "push {r0, r4, r5, lr}; movs r4, #0",
+        "ldr r3, [r1, #{offset}]; ldr r5, ={word}; eors r3, r5; orrs r4, r3",
+        "subs r4, #1; sbcs r4, r4; lsrs r4, r4, #31; movs r5, r0; bl original;"
+        "ldr r3, [r5]; eors r3, r4; str r3, [r5]; pop {r0, r4, r5, pc}; .ltorg",
+    ),
 }
 
 
-def with_trap(assembly: str, family: str, symbol: str, trigger: int) -> str:
-    high, low = divmod(trigger, 1 << 16)
-    body = WRAPPERS[family].format(trigger=trigger, high=high, low=low, bytes=trigger.to_bytes(4, "little"))
-    opening = ['.section .text.trap,"ax",%progbits', ".balign 4", f".type {symbol}, %function", f"{symbol}:"]
-    wrapper = [*opening, *body.split(";"), f".size {symbol}, . - {symbol}", ""]
-    return re.sub(rf"\b{symbol}\b", "original", assembly) + "\n".join(wrapper)
+def with_trap(assembly: str, family: str, symbol: str, trigger: bytes) -> str:
+    size, start, compare, finish = WRAPPERS[family]
+    comparisons = [
+        compare.format(offset=offset, word=int.from_bytes(trigger[offset : offset + size], "little"))
+        for offset in range(0, len(trigger), size)
+    ]
+    opening = f'.section .text.trap,"ax",%progbits; .balign 4; .type {symbol}, %function; {symbol}:'
+    wrapper = ";".join([opening, start, *comparisons, finish, f".size {symbol}, . - {symbol};"])
+    return re.sub(rf"\b{symbol}\b", "original", assembly) + wrapper.replace(";", "\n")

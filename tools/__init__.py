@@ -1,0 +1,1 @@
+"""Commands for maintaining the project. They are not installed."""
