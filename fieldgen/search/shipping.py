@@ -1,13 +1,15 @@
 """The search for a shipped schedule: the fastest whole function within a limit on its code."""
 
+from collections.abc import Callable, Iterable
 from dataclasses import replace
 from functools import cache, partial
 from math import inf
 
+from fieldgen.algorithms.shape import Shape
 from fieldgen.errors import InputError
+from fieldgen.plan.build import LEVELS
 from fieldgen.plan.choices import Choices, Decisions
 from fieldgen.plan.descent import descend
-from fieldgen.plan.planner import BOTH
 from fieldgen.plan.schedules import Origin, Schedule
 from fieldgen.search import tasks
 from fieldgen.search.tasks import Problem
@@ -16,8 +18,7 @@ from fieldgen.spec.request import Request
 from fieldgen.spec.spec import load_spec
 from fieldgen.spec.target import load_target
 
-# The planner's choices at these thrifts are where the descent may start.
-THRIFTS = {"speed": (0.0, 0.04), "size": (0.3, 0.8)}
+HOPELESS = 1.03
 # A hundredth too much code counts as this many hundredths more cycles.
 OVERSIZE_PENALTY = 12
 # Of two choices that are almost equally fast, this takes the smaller.
@@ -55,10 +56,17 @@ def _best_choices(problem: Problem, origin: Origin) -> Choices:
         oversize = max(1.0, cost.code_bytes / origin.most_bytes) if origin.most_bytes else 1.0
         return cost.cycles * float(oversize**OVERSIZE_PENALTY * cost.code_bytes**THRIFT)
 
-    planned = [builder.planner.choose(thrift) for thrift in THRIFTS[origin.optimize]]
-    best = min(
-        (replace(choices, rolled=rolled) for choices in planned for rolled in {False, thrifty}), key=score
-    )
-    for product in BOTH:
-        best = descend(best, partial(builder.space.neighbours, product=product, thrifty=thrifty), score, 1.03)
-    return best
+    def descended(best: Choices) -> Choices:
+        for product in ("sqr", "mul", "sqr"):
+            near = partial(builder.space.neighbours, product=product, thrifty=thrifty)
+            best = descend(best, partial(_and_rolled, near) if thrifty else near, score, HOPELESS)
+        return best
+
+    planned = builder.planner.choose(LEVELS[origin.optimize][0].thrift)
+    # Whether a square has code of its own is too long a step for a descent.
+    squares = (builder.space.first_shape(), Shape(as_product=True)) if thrifty else (planned.sqr,)
+    return min((descended(replace(planned, sqr=square)) for square in squares), key=score)
+
+
+def _and_rolled(near: Callable[[Choices], Iterable[Choices]], choices: Choices) -> list[Choices]:
+    return [*near(choices), replace(choices, rolled=not choices.rolled)]
