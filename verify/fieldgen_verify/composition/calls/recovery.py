@@ -33,7 +33,7 @@ def recover(program: Program, manifest: Manifest, routine: Routine, callees: Cal
     try:
         return _Replay(program, manifest, routine, callees).flow_of_run()
     except Fault as fault:
-        message = "its path depends on nothing that a kernel may overwrite or has computed"
+        message = "its addresses and branches depend on nothing that a kernel may overwrite"
         raise Gap(message, fault.address) from None
 
 
@@ -165,7 +165,7 @@ class _Replay(Machine):
         return range(place.start + distance, place.stop + distance)
 
     def _read(self, parameter: Parameter, place: range) -> Operand:
-        """A table of elements is known as one. An integer that is not read as it was written is unknown."""
+        """A table of elements is known as one. An integer that no single write gave is unknown."""
         flow = self._flow
         if parameter.kind == "element":
             if entries := self._elements(parameter, place):

@@ -6,31 +6,35 @@ from math import prod
 from fieldgen_verify.composition.calls.flow import CheckedInverse, Element, Flow, Formula, Integer, Lookup
 from fieldgen_verify.proof.graph import MEANINGS, Node, Value
 
+# The outputs and the returned value. None is what depends on something that is not given.
+Results = tuple[list[int | None], int | None]
 
-def replay(flow: Flow, given: Mapping[Element | Node, int]) -> tuple[list[int | None], int | None]:
-    """The outputs and the returned value. None is what depends on something that is not given.
 
-    A checked inverse is taken to succeed unless it is given.
-    """
-    run = _Run(flow, given)
-    for element in flow.elements:
-        if element not in given:
-            run.values[element] = run.element(element)
-    return [run.values[output] for output in flow.outputs], run.term(flow.returned)
+def replay(flow: Flow, given: Mapping[Element | Node, int]) -> Results:
+    """Every checked inverse is taken to succeed."""
+    return _Run(flow, given, inverses_succeed=True).results()
 
 
 def is_refused(flow: Flow, zeros: Iterable[Element]) -> bool:
     """Whether these elements being 0 is enough to make the outputs 0 and the returned value -1."""
-    return replay(flow, dict.fromkeys(zeros, 0)) == ([0] * len(flow.outputs), flow.minus_one)
+    results = _Run(flow, dict.fromkeys(zeros, 0), inverses_succeed=False).results()
+    return results == ([0] * len(flow.outputs), flow.minus_one)
 
 
 class _Run:
-    def __init__(self, flow: Flow, given: Mapping[Element | Node, int]) -> None:
+    def __init__(self, flow: Flow, given: Mapping[Element | Node, int], *, inverses_succeed: bool) -> None:
         self._flow = flow
-        self.values: dict[Element | Node, int | None] = dict(given)
+        self._inverses_succeed = inverses_succeed
+        self._values: dict[Element | Node, int | None] = dict(given)
 
-    def element(self, element: Element) -> int | None:
-        p, values = self._flow.prime, self.values
+    def results(self) -> Results:
+        for element in self._flow.elements:
+            if element not in self._values:
+                self._values[element] = self._element(element)
+        return [self._values[output] for output in self._flow.outputs], self._term(self._flow.returned)
+
+    def _element(self, element: Element) -> int | None:
+        p, values = self._flow.prime, self._values
         match element:
             case Formula(terms):
                 total = 0
@@ -41,38 +45,38 @@ class _Run:
                     total += coefficient * term
                 return total % p
             case Integer(term):
-                value = self.term(term)
+                value = self._term(term)
                 return value and value % p
             case Lookup(entries, position):
-                index = self.term(position)
+                index = self._term(position)
                 possible = {values[entry] for entry in (entries if index is None else [entries[index]])}
                 return possible.pop() if len(possible) == 1 else None
-            case CheckedInverse(operand):
+            case CheckedInverse(operand) if self._inverses_succeed or values[operand] == 0:
                 value = values[operand]
                 return value and pow(value, -1, p)
         return None
 
-    def term(self, term: Value) -> int | None:
+    def _term(self, term: Value) -> int | None:
         if isinstance(term, int):
             return term
         pending = [term]
         while pending:
             node = pending[-1]
-            missing = [each for each in node.operands if isinstance(each, Node) and each not in self.values]
+            missing = [each for each in node.operands if isinstance(each, Node) and each not in self._values]
             if missing:
                 pending += missing
-            elif pending.pop() not in self.values:
-                self.values[node] = self._node(node)
-        return self.values[term]
+            elif pending.pop() not in self._values:
+                self._values[node] = self._node(node)
+        return self._values[term]
 
     def _node(self, node: Node) -> int | None:
         flow = self._flow
         if node in flow.tests:
-            value = self.values[flow.tests[node]]
+            value = self._values[flow.tests[node]]
             return None if value is None else int(value == 0)
         if node.operator == "input":
-            return self.values[flow.residues[node]] if node in flow.residues else None
-        first, last = self.term(node.operands[0]), self.term(node.operands[-1])
+            return self._values[flow.residues[node]] if node in flow.residues else None
+        first, last = self._term(node.operands[0]), self._term(node.operands[-1])
         return None if first is None or last is None else int(MEANINGS[node.operator](first, last))
 
 

@@ -27,9 +27,15 @@ class Store(CellMemory):
         return super().get(address, size)
 
     def data(self, address: int, size: int) -> Data | None:
-        """What was written to just these bytes, if none of them has changed since."""
+        """What one write left in these bytes: all that it wrote, or part of a little-endian integer."""
         cell = self.cells[address]
-        if cell is None or cell[1:] != (address, size) or not isinstance(cell[0], Data):
+        if cell is None or any(self.cells[byte] is not cell for byte in range(address, address + size)):
             return None
-        intact = all(self.cells[byte] is cell for byte in range(address, address + size))
-        return cell[0] if intact else None
+        data, start, length = cell
+        if not isinstance(data, Data):
+            return None
+        if length == size:
+            return data
+        if data.big_endian or isinstance(data.value, Element):
+            return None
+        return Data(data.value >> 8 * (address - start) & (1 << 8 * size) - 1)

@@ -55,8 +55,10 @@ def _stays_finite(flow: Flow, accepted: Accepted, multiplier: Value, top: int, o
     """The sum of two points is the next m or m + 1, so this also keeps them from being opposite."""
     if 1 << top > _MOST_ORDERS * order:
         return False
-    conditions = [f"m >> {top} == 1"]
+    is_neutral: Value = 0
     for shift in range(top + 1):
         for multiple in range(order, (2 << top - shift) + 1, order):
-            conditions.append(f"not {multiple - 1} <= m >> {shift} <= {multiple}")
-    return always(flow, " and ".join(conditions), accepted.condition, m=multiplier)
+            is_neutral |= term(flow, "n - 1 <= m <= n", m=multiplier >> shift, n=multiple)
+    return always(
+        flow, "first == 1 and not neutral", accepted.condition, first=multiplier >> top, neutral=is_neutral
+    )

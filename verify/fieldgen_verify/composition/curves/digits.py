@@ -93,7 +93,8 @@ def read_digits(flow: Flow, order: int) -> Digits:
         require(len(offsets) == 1, "each bit of this digit has its weight in the scalar", lookups[0].address)
         digits.append(Digit(lookups, sign, shift, mask, offsets.pop()))
     sizes = {len(lookup.entries) for digit in digits for lookup in digit.lookups}
-    require(sizes == {len(multipliers)}, "the digits reach every entry of their tables")
+    is_full = all(multipliers.keys() == set(range(size)) for size in sizes)
+    require(is_full, "the digits reach every entry of their tables")
     return Digits(scalars.pop(), digits, [multipliers[index] for index in range(len(multipliers))])
 
 

@@ -61,7 +61,7 @@ def prove_edwards_comb(flow: Flow, curve: Curve) -> str:
 
 
 def _complete_model(p: int, curve: Curve) -> _Model:
-    """The law is complete if a is a square and d is not: Bernstein et al., "Twisted Edwards Curves"."""
+    """The addition law is complete if a is a square and d is not."""
     a = -1 if p % 4 == 1 else 1
     for sign in (1, -1):
         plain_a, plain_d = (curve.b * (curve.a + 2 * each) % p for each in (sign, -sign))

@@ -15,6 +15,7 @@ def prove_ladder(flow: Flow, curve: Curve) -> str:
     """S and D are the ladder's two points: the latest sum, and the latest double."""
     p, (scalar, *point) = flow.prime, flow.integer_inputs
     top, cleared = p.bit_length() - 1, cleared_bits(p, curve)
+    require(0 < cleared <= top, "clamping clears the lowest bit, and leaves the top one")
     algebra = Algebra(p, ["x"], ["SX", "SZ", "DX", "DZ", "N", "D"])
     x = algebra.symbols("x")[0] if point else algebra.ring(curve.x)
     sources = flow.integers.get(flow.bits[point[0] & (2 << top) - 1], []) if point else []

@@ -123,7 +123,9 @@ def _shared_z(algebra: Algebra, entries: Sequence[Point], points: Sequence[Point
     if len(divisor) != 1:
         return None
     shared = algebra.as_function(z * entry_y * x * algebra.inverse(divisor), [divisor, z])
-    is_right = algebra.is_unit(shared, [z]) and all(
+    if not algebra.is_lasting(shared) or not algebra.is_unit(shared, [z]):
+        return None
+    is_right = all(
         algebra.is_equal(found, wanted, [z])
         for entry, point in zip(entries, points, strict=True)
         for found, wanted in zip(rescaled(entry, point[2]), rescaled(point[:2], shared), strict=True)
