@@ -144,7 +144,7 @@ class Field:
             product = unsigned(b, b.read(t), (self.reduction.bound - 1) ** 2)
             b.write(r, self.reduction.reduce(b, product, self.multiplier).words)
 
-        parameters = (self.element("r", "out"), Parameter("t", "limbs", "in", 2 * self.element_bytes))
+        parameters = (self.element("r", "out"), Parameter("t", "limbs", "inout", 2 * self.element_bytes))
         return Kernel(Contract("reduce", "r = the element for a product t of two elements", parameters), body)
 
     def _integer_product(self, name: str, operands: str) -> Kernel:

@@ -17,7 +17,8 @@ class Montgomery(Reduction):
     """The variants differ in how q * p is formed.
 
     "columns" goes a digit at a time, and can be interleaved with the product. "chains" is a few long
-    additions, for a p that needs no multiplication. "blocks" uses the half-size multiplier, and is small.
+    additions, for a p that needs no multiplication. "blocks" uses the half-size multiplier.
+    "rows" is one row in a loop, and is the smallest.
     """
 
     kind = "montgomery"
@@ -38,9 +39,9 @@ class Montgomery(Reduction):
         words = signed_limbs(prime, word_bits)
         free = sum(abs(word) <= 1 for word in words)
         if words[0] == -1 and is_sparse(prime, word_bits):
-            return ("chains", "columns", "blocks"), "p is odd, and every word of it costs only an addition"
+            return ("chains", "columns", "rows"), "p is odd, and every word of it costs only an addition"
         special = f", and {free} of its words cost at most an addition" if free else ""
-        return ("columns", "blocks"), f"p is odd{special}"
+        return ("columns", "rows", "blocks"), f"p is odd{special}"
 
     @property
     def can_fuse(self) -> bool:
@@ -69,6 +70,8 @@ class Montgomery(Reduction):
         words: Sequence[Word]
         if self.variant == "chains":
             words = self._chains(b, product)
+        elif self.variant == "rows":
+            words = self._rows(b, product)
         elif self.variant == "blocks":
             words = self._blocks(b, product, multiplier)
         else:
@@ -79,13 +82,17 @@ class Montgomery(Reduction):
     def _radix_text(self) -> str:
         return f"2^{self.radix.bit_length() - 1}"
 
+    def _inverse(self, b: Builder, words: int) -> list[int]:
+        """-1 / p modulo this many words."""
+        base = 1 << words * b.bits
+        return limbs(-pow(self.prime, -1, base) % base, b.bits, words)
+
     def _finished(self, b: Builder, words: Sequence[Word], highest: int) -> Number:
         return self.tighten(b, unsigned(b, words, (highest + (self.radix - 1) * self.prime) // self.radix))
 
     def _columns(self, b: Builder, add_column: Callable[[Accumulator, int, Pairs], None]) -> list[Word]:
         bits = b.digit * b.bits
         modulus = signed_limbs(self.prime, bits)
-        inverse = limbs(-pow(self.prime, -1, 1 << bits) % (1 << bits), b.bits, b.digit)
         count = self.cleared // b.digit
         accumulator = Accumulator(b)
         quotient: list[Digit] = []
@@ -108,7 +115,7 @@ class Montgomery(Reduction):
                     quotient.append(b.sub_words((), lowest, b.digit)[0])
                     accumulator.add(quotient[-1])
                 else:
-                    quotient.append(b.multiply_low(lowest, inverse))
+                    quotient.append(b.multiply_low(lowest, self._inverse(b, b.digit)))
                     accumulator.add_products([(quotient[-1], limbs(modulus[0], b.bits))])
                 accumulator.shift()
         return done
@@ -128,6 +135,18 @@ class Montgomery(Reduction):
         summed.block = b.chain_block
         return list(summed[self.cleared :])
 
+    def _rows(self, b: Builder, product: Number) -> Sequence[Word]:
+        """Each row leaves its top digit in the place that it cleared, and one addition collects them."""
+        count, step = self.cleared, b.digit * b.word_bytes
+        memory = b.in_memory(padded(product.words, 2 * count))
+        with b.loop(count // b.digit, (), [(memory.part(0, count * b.word_bytes), step)]) as loop:
+            window = b.read(loop.cursors[0])
+            quotient = b.multiply_low(window[: b.digit], self._inverse(b, b.digit))
+            row = b.row(limbs(self.prime, b.bits, count), quotient, window, [0] * b.digit)
+            b.write(loop.cursors[0], [*row[count:], *row[b.digit : count]])
+        words = b.read(memory)
+        return b.add_words(words[:count], words[count:], count + 1)
+
     def _blocks(self, b: Builder, product: Number, multiplier: Multiplier) -> Sequence[Word]:
         sizes = operand_sizes(self.length, b.digit)
         block = sizes[min(len(sizes) - 1, max(multiplier.product_shape.shared, default=1), 2)]
@@ -143,8 +162,7 @@ class Montgomery(Reduction):
                 )
                 words = list(Summation(b, [Term(words[size:]), Term(multiple)], length - size, b.chain_block))
             else:
-                inverse = limbs(-pow(self.prime, -1, base) % base, b.bits, size)
-                quotient = multiplier.low_product(b, padded(words, size), inverse, size)
+                quotient = multiplier.low_product(b, padded(words, size), self._inverse(b, size), size)
                 multiple = multiplier.multiply(b, quotient, limbs(self.prime, b.bits))
                 words = list(Summation(b, [Term(words), Term(multiple)], length, b.chain_block))[size:]
             highest //= base
