@@ -3,17 +3,19 @@
 The search chooses steps and case splits. Every conclusion is read from a form.
 """
 
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from dataclasses import replace
+from functools import partial
 
 from fieldgen_verify.proof.algebra import polynomial as poly
 from fieldgen_verify.proof.algebra.forms import Case, Enclosure, Residue
 from fieldgen_verify.proof.algebra.polynomial import Poly
 from fieldgen_verify.proof.algebra.system import System
 from fieldgen_verify.proof.search.effort import Effort, Stage
-from fieldgen_verify.proof.search.walks import Plan, Survey, descend, rewrite
+from fieldgen_verify.proof.search.walks import Plan, Seen, Survey, descend, rewrite
 
-Seen = dict[int, None]
+# Tries to answer a question in one case. A claim's only answer is the zero polynomial; None is no answer.
+Attempt = Callable[[Case, Stage, Seen], Poly | None]
 
 
 class Lemmas:
@@ -29,18 +31,9 @@ class Lemmas:
             form = Residue(self.system, value, modulus)
             for _ in rewrite(form, self._survey, self._effort.whole):
                 pass
-            self._effort.spend(form.work)
             if not self.settle_some(poly.variables(form.terms)):
                 return form.terms
-
-    def settle_some(self, numbers: set[int]) -> bool:
-        """Give a second chance to quotients that failed to cancel and were never asked about."""
-        progress = False
-        for number in self._effort.second_chances(self.system, numbers - self._asked):
-            if (value := self.explain(number)) is not None:
-                self.system.settle(number, value)
-                progress = True
-        return progress
+            self._effort.spend(form.work)
 
     def divides(self, modulus: int, value: Poly) -> bool:
         """Like `remainder`, but gives up at the first variable that stays."""
@@ -48,41 +41,74 @@ class Lemmas:
         next(rewrite(form, self._survey, self._effort.whole), None)
         return not form.terms
 
+    def settle_some(self, numbers: set[int]) -> bool:
+        """Try the quotients among these that were never asked about. True if any is now settled."""
+        progress = False
+        for number in self._effort.second_chances(self.system, numbers - self._asked):
+            if (value := self.explain(number)) is not None:
+                self.system.settle(number, value)
+                progress = True
+        return progress
+
     def within(self, value: Poly, low: int, high: int, thorough: bool = True) -> bool:
         """Try to prove low <= value <= high."""
 
-        def holds(case: Case, stage: Stage, splits: int) -> bool:
-            seen: Seen = {}
-            least, most = self._narrow(value, case, stage, seen, lambda a, b: low <= a and b <= high)
-            if least > most or (low <= least and most <= high):
-                return True
-            return any(
-                all(holds(self._assume(case, flag, bit), stage, splits - 1) for bit in (0, 1))
-                for flag in self._effort.split_candidates(self.system, seen, case, splits)
-            )
+        def enough(least: int, most: int) -> bool:
+            return low <= least and most <= high
 
-        least, most = self.system.interval(value)
-        if low <= least and most <= high:
+        def attempt(case: Case, stage: Stage, seen: Seen) -> Poly | None:
+            least, most = self._narrow(value, case, stage, seen, enough)
+            return {} if least > most or enough(least, most) else None
+
+        if enough(*self.system.interval(value)):
             return True
         samples = self.system.sample(value)
-        if samples.min() < low or samples.max() > high:
+        if not enough(samples.min(), samples.max()):
             return False
-        return any(holds({}, stage, stage.splits) for stage in self._effort.stages(thorough))
+        return self._solve(attempt, self._effort.stages(thorough), {}, len(self.system.tops)) is not None
 
     def explain(self, quotient: int) -> Poly | None:
         """Try to prove that a lost carry equals a polynomial in earlier variables."""
         self._asked.add(quotient)
         seen: Seen = {}
-        for stage in self._effort.stages_for(self.system, quotient, seen):
-            if (value := self._explain(quotient, {}, stage, stage.splits, seen)) is not None:
-                return value
-        return None
+        stages = self._effort.stages_for(self.system, quotient, seen)
+        return self._solve(partial(self._carry_in_case, quotient), stages, seen, quotient - 1)
 
     def glance(self, quotient: int) -> Poly | None:
         """Like `explain`, from the last few instructions alone."""
         return self._whole_part(quotient, {}, Plan(self._effort.glance, start=quotient), {})
 
-    def _explain(self, quotient: int, case: Case, stage: Stage, splits: int, seen: Seen) -> Poly | None:
+    def _solve(self, attempt: Attempt, stages: Iterable[Stage], seen: Seen, limit: int) -> Poly | None:
+        """Attempt at each stage, splitting into cases on flags numbered below `limit`."""
+
+        def by_cases(case: Case, stage: Stage, seen: Seen, splits: int) -> Poly | None:
+            for flag in self._effort.split_candidates(self.system, seen, case, limit) if splits else ():
+                assert self.system.is_flag(flag) and flag not in case
+                branches: list[tuple[Case, Seen]] = [({**case, flag: bit}, {}) for bit in (0, 1)]
+                answers = [attempt(branch, stage, met) for branch, met in branches]
+                # A split that closes one of its cases is progress, and is not counted.
+                left = splits - (answers == [None, None])
+                for bit, (branch, met) in enumerate(branches):
+                    if answers[bit] is None:
+                        answers[bit] = by_cases(branch, stage, met, left)
+                    if answers[bit] is None:
+                        break
+                if answers[0] is not None and answers[1] is not None:
+                    return self.system.choice(flag, answers[0], answers[1])
+            return None
+
+        before = self._effort.left
+        for stage in stages:
+            answer = None if stage.is_repeat else attempt({}, stage, seen)
+            if answer is None:
+                answer = by_cases({}, stage, seen, stage.splits)
+            if answer is not None:
+                # Only failures use up the allowance.
+                self._effort.left = before
+                return answer
+        return None
+
+    def _carry_in_case(self, quotient: int, case: Case, stage: Stage, seen: Seen) -> Poly | None:
         if self._effort.looks_constant(self.system, quotient, case):
             least, most = self._narrow(poly.variable(quotient), case, stage, seen, lambda a, b: a == b)
             # Crossed bounds mean that no input is in this case, and then any value will do.
@@ -91,13 +117,6 @@ class Lemmas:
         for plan in self._effort.plans(stage, case):
             if (value := self._whole_part(quotient, case, replace(plan, start=quotient), seen)) is not None:
                 return value
-        earlier = [number for number in seen if number < quotient - 1]
-        for flag in self._effort.split_candidates(self.system, earlier, case, splits):
-            clear = self._explain(quotient, self._assume(case, flag, 0), stage, splits - 1, {})
-            if clear is not None:
-                set_ = self._explain(quotient, self._assume(case, flag, 1), stage, splits - 1, {})
-                if set_ is not None:
-                    return self.system.choice(flag, clear, set_)
         return None
 
     def _whole_part(self, quotient: int, case: Case, plan: Plan, seen: Seen) -> Poly | None:
@@ -131,13 +150,10 @@ class Lemmas:
                     return least, most
         return least, most
 
-    def _assume(self, case: Case, flag: int, bit: int) -> Case:
-        assert self.system.is_flag(flag) and flag not in case
-        return {**case, flag: bit}
-
     def _walk(self, form: Enclosure, plan: Plan, seen: Seen) -> Iterator[None]:
-        try:
+        yield
+        spent = 0
+        for _ in descend(form, self._survey, plan, seen):
+            self._effort.spend(form.work - spent)
+            spent = form.work
             yield
-            yield from descend(form, self._survey, plan, seen)
-        finally:
-            self._effort.spend(form.work)

@@ -6,6 +6,7 @@ from itertools import islice
 
 import numpy as np
 
+from fieldgen_verify.proof.algebra import polynomial as poly
 from fieldgen_verify.proof.algebra.forms import Case
 from fieldgen_verify.proof.algebra.system import Role, System
 from fieldgen_verify.proof.search.walks import Plan
@@ -13,6 +14,7 @@ from fieldgen_verify.proof.search.walks import Plan
 _SPLIT_CHOICES = 2
 _EXPLAINING_FLAGS = 6
 _SECOND_CHANCES = 16
+_DEEPEST_CASE = 12
 
 
 @dataclass(frozen=True)
@@ -21,6 +23,8 @@ class Stage:
 
     budget: int
     splits: int
+    # Whether the stage before has already tried this budget without splitting.
+    is_repeat: bool = False
 
 
 class Effort:
@@ -29,41 +33,45 @@ class Effort:
         self.glance = 60
         self.local = 200 + 40 * words
         self.whole = 20_000 + 100 * nodes
-        self._left = (1 if briefly else 10) * self.whole
+        self.left = (1 if briefly else 10) * self.whole
 
     def spend(self, work: int) -> None:
-        self._left -= work
+        self.left -= work
 
     def stages(self, thorough: bool = True) -> Iterator[Stage]:
         """Cheap attempts first. Long walks stop being offered once the proof has used up its allowance."""
         yield Stage(self.local, 1)
-        for splits in (0, 3) if thorough else (0,):
-            if self._left > 0:
-                yield Stage(self.whole, splits)
+        if self.left > 0:
+            yield Stage(self.whole, 0)
+        if self.left > 0 and thorough:
+            yield Stage(self.whole, 2, is_repeat=True)
 
     def stages_for(self, system: System, quotient: int, seen: Collection[int]) -> Iterator[Stage]:
-        """For a lost carry. The first attempt fills `seen`, which shows whether the others stand a chance."""
+        """For a lost carry. The first attempt fills `seen`, which shows whether case splits stand a chance."""
         stages = self.stages()
-        yield next(stages)
+        is_plain_cut = len(poly.variables(system.variables[quotient].relation)) == 3
+        if is_plain_cut and not self.looks_constant(system, quotient, {}):
+            return
+        yield from islice(stages, 2)
         if _is_function_of(system, quotient, islice(seen, _EXPLAINING_FLAGS)):
             yield from stages
-        elif any(system.variables[number].lost for number in seen):
-            yield from islice(stages, 1)
 
     def plans(self, stage: Stage, case: Case) -> Iterator[Plan]:
         """The walks to try in one case: with and without each of its facts, short ones first."""
         if case or stage.budget == self.local:
             yield from (Plan(self.local, fact) for fact in (None, *reversed(list(case))))
         if stage.budget > self.local:
-            yield from (Plan(stage.budget, fact) for fact in (None, *list(case)[-1:]) if self._left > 0)
+            yield from (Plan(stage.budget, fact) for fact in (None, *list(case)[-1:]) if self.left > 0)
 
-    def split_candidates(self, system: System, seen: Iterable[int], case: Case, splits: int) -> list[int]:
-        flags = (number for number in seen if system.is_flag(number) and number not in case)
-        return list(islice(flags, 1 if case else _SPLIT_CHOICES)) if splits else []
+    def split_candidates(self, system: System, seen: Iterable[int], case: Case, limit: int) -> list[int]:
+        flags = (
+            number for number in seen if system.is_flag(number) and number not in case and number < limit
+        )
+        return list(islice(flags, 1 if case else _SPLIT_CHOICES)) if len(case) < _DEEPEST_CASE else []
 
     def second_chances(self, system: System, numbers: Iterable[int]) -> list[int]:
         quotients = [number for number in sorted(numbers) if system.variables[number].role is Role.QUOTIENT]
-        return quotients[-_SECOND_CHANCES:] if self._left > 0 else []
+        return quotients[-_SECOND_CHANCES:] if self.left > 0 else []
 
     def looks_constant(self, system: System, number: int, case: Case) -> bool:
         samples = system.variables[number].samples

@@ -55,7 +55,7 @@ class Liveness:
             if not self._users[each]:
                 return False
             for user in self._users[each]:
-                if user.operator in ("add", "sub"):
+                if user.operator in ("add", "sub") and user.operands[0] is not user.operands[1]:
                     pending.append((user, True))
                 elif user.operator != "and" or user.operands[-1] != mask:
                     return False

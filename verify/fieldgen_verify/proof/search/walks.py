@@ -9,6 +9,9 @@ from fieldgen_verify.proof.algebra import polynomial as poly
 from fieldgen_verify.proof.algebra.forms import Enclosure, Form, Residue, Zero
 from fieldgen_verify.proof.algebra.system import Role, System
 
+# Variables met on a walk, as an ordered set.
+Seen = dict[int, None]
+
 
 class Survey:
     """How each flag is used, kept up to date as the system grows."""
@@ -97,7 +100,7 @@ class Plan:
     start: int | None = None
 
 
-def descend(form: Enclosure, survey: Survey, plan: Plan, seen: dict[int, None]) -> Iterator[None]:
+def descend(form: Enclosure, survey: Survey, plan: Plan, seen: Seen) -> Iterator[None]:
     """Eliminate carries, so that the words of each sum cancel or stay as slack. Pauses after every step.
 
     Flags and lost carries that might be worth a case split are added to `seen`, in the order met.
