@@ -72,7 +72,7 @@ def floor(listing: Listing, symbol: str, target: fieldgen.Target) -> int:
     @cache
     def of(symbol: str) -> int:
         return sum(
-            times * (of(line.refers) if line.calls else least(line))
+            times * (of(line.refers) if line.calls and line.refers else least(line))
             for line, times in flatten(listing.routines[symbol].lines)
             if isinstance(line, Instruction)
         )
@@ -103,10 +103,12 @@ def table(heads: str, rows: Iterable[Sequence[object]]) -> str:
 
 def tables(golden: dict[str, Figures]) -> dict[str, str]:
     def cycles(case: str, function: str) -> int:
-        return golden[case][function]["cycles"]
+        return int(golden[case][function]["cycles"])
 
     def against(case: str) -> list[object]:
-        best, source = record(case, "scalarmult")
+        found = record(case, "scalarmult")
+        assert found, f"{case} has no baseline"
+        best, source = found
         return [cycles(case, "scalarmult"), best, source, f"{cycles(case, 'scalarmult') / best:.2f}"]
 
     def above_floor(case: str) -> str:

@@ -14,6 +14,8 @@ from fieldgen.selection.kernel import Kernel, Word
 from fieldgen.selection.words import padded
 
 LONG_ENOUGH_TO_COPY = 4
+# From this size up, the phases of the second level get comments too.
+NOTED_BITS = 192
 
 
 def operand_sizes(length: int, digit: int) -> list[int]:
@@ -40,7 +42,7 @@ class Multiplier:
         lists = [list(operand) for operand in operands]
         if len(lists) == 1 and self.square_shape.as_product:
             lists *= 2
-        return list(self._balanced(b, lists, (), 0, outermost=True))
+        return list(self._balanced(b, lists, (), 0, scope=""))
 
     def multiply(self, b: Builder, xs: Words, ys: Words) -> Words:
         """Of any lengths: a square tile by Karatsuba, and the strips that are left over."""
@@ -74,12 +76,12 @@ class Multiplier:
         return max(0, sum(size >= length for size in operand_sizes(self.length, b.digit)) - 1)
 
     def _balanced(
-        self, b: Builder, operands: Sequence[Words], addend: Words, depth: int, outermost: bool = False
+        self, b: Builder, operands: Sequence[Words], addend: Words, depth: int, scope: str | None = None
     ) -> Words:
-        """The product plus an addend no longer than an operand."""
+        """The product plus an addend no longer than an operand. Phases are commented if there is a scope."""
         shape = self.shape(len(operands))
         if depth not in shape.shared:
-            return self._inline(b, operands, addend, depth, outermost)
+            return self._inline(b, operands, addend, depth, scope)
         size = operand_sizes(self.length, b.digit)[depth]
         inputs = [b.in_memory(padded(operand, size)) for operand in operands]
         output = b.temporary(2 * size - min(shape.returned, size))
@@ -96,7 +98,7 @@ class Multiplier:
             operands = [b.read(memory) for memory in inputs]
             if shape.rolled and depth >= shape.karatsuba and stored == 2 * size and size % b.digit == 0:
                 return schoolbook.rolled(b, output, operands[0], operands[-1])[stored:]
-            words = list(self._inline(b, operands, (), depth, outermost=True))
+            words = list(self._inline(b, operands, (), depth, scope=""))
             b.write(output, words)
             return words[stored:]
 
@@ -107,7 +109,7 @@ class Multiplier:
         return Kernel(Contract(name, f"r = {formula}, for {bits}-bit integers", tuple(parameters)), body)
 
     def _inline(
-        self, b: Builder, operands: Sequence[Words], addend: Words, depth: int, outermost: bool = False
+        self, b: Builder, operands: Sequence[Words], addend: Words, depth: int, scope: str | None = None
     ) -> Words:
         """With X the base of a half: x*y = (1 + X)(L + X*H) - X*M, where M = (x0 - x1)(y0 - y1)."""
         shape, length = self.shape(len(operands)), len(operands[0])
@@ -115,11 +117,15 @@ class Multiplier:
         formula = "{0}^2" if is_square else "{0} * {1}"
 
         def note(text: str) -> None:
-            if outermost:
-                b.note(text)
+            if scope is not None:
+                b.note(scope + text)
+
+        def within(part: str) -> str | None:
+            return f"within {part}: " if scope == "" and length * b.bits >= NOTED_BITS else None
 
         if depth >= shape.karatsuba or length <= b.digit:
-            note(f"t = {formula.format('a', 'b')}, by {shape.method.replace('-', ' ')}")
+            if not scope:
+                note(f"t = {formula.format('a', 'b')}, by {shape.method.replace('-', ' ')}")
             if is_square:
                 return schoolbook.square(b, shape, operands[0], addend)
             return schoolbook.multiply(b, shape, operands[0], list(operands[1]), addend)
@@ -139,19 +145,19 @@ class Multiplier:
             return [first, second], b.xor(sign, other_sign)
 
         note(f"L = {formula.format('a0', 'b0')}, where a = a0 + a1*X and X = 2^{half * b.bits}")
-        low = list(self._balanced(b, lows, (), depth + 1))
+        low = list(self._balanced(b, lows, (), depth + 1, within("L")))
         early = differences() if shape.early_differences else None
         note(f"T = {formula.format('a1', 'b1')} + L div X")
         if length == 2 * half:
-            high = self._balanced(b, highs, low[half:], depth + 1)
+            high = self._balanced(b, highs, low[half:], depth + 1, within("T"))
         else:
-            uneven = list(self._balanced(b, highs, (), depth + 1))
+            uneven = list(self._balanced(b, highs, (), depth + 1, within("T")))
             high = Summation(b, [Term(uneven), Term(low[half:])], max(len(uneven), half) + 1, shape.block)
         # A subroutine's result waits in memory, so its sum is best formed as it is used.
         high = high if depth + 1 in shape.shared else list(high)
         middle_operands, sign = early or differences()
         note(f"M = {formula.format('d', 'e')}")
-        middle = list(self._balanced(b, middle_operands, (), depth + 1))
+        middle = list(self._balanced(b, middle_operands, (), depth + 1, within("M")))
 
         note(f"t = (1 + X)(L mod X + X*T) {'-' if is_square else '+ s *'} X*M")
         upper = Lazy(max(len(high), half), lambda index: high[index] if index < len(high) else 0)

@@ -171,6 +171,9 @@ class Msp430Backend(Backend):
             word = (self.target.multiplier.base or 0) + int(step.immediate)
             names["k"] = f"{word:#06x}"
         text = form.syntax.format(**names)
+        if form.device:
+            offset = step.address.offset + forms.SUMEXT if step.address else int(step.immediate)
+            text += f"  // {forms.REGISTER_NAMES[offset]}"
         if to_memory and isinstance(source, Address) and source.advance and source.base is not None:
             # LLVM cannot assemble a move from @Rn+ to memory.
             destination = step.address.base if step.address and step.address.base is not None else 2

@@ -8,6 +8,14 @@ SP = 1
 # The multiplier's registers, from its base address.
 MPY, MAC, OP2, RESLO, SUMEXT = 0x00, 0x04, 0x08, 0x0A, 0x0E
 MPY32L, MAC32L, OP2L, OP2H, RES0 = 0x10, 0x18, 0x20, 0x22, 0x24
+REGISTER_NAMES = {
+    first + 2 * index: name
+    for first, names in (
+        (MPY, "MPY MPYS MAC MACS OP2 RESLO RESHI SUMEXT MPY32L MPY32H"),
+        (MAC32L, "MAC32L MAC32H MACS32L MACS32H OP2L OP2H RES0 RES1 RES2 RES3"),
+    )
+    for index, name in enumerate(names.split())
+}
 
 
 def _two(mnemonic: str, commutes: bool = True, carry: str = "w") -> Form:
