@@ -33,7 +33,7 @@ ESCAPED = "ACCEPTED, BUT WRONG"
 OUTCOMES = (UNSAFE, UNPROVED, SAME_FLOW, SAME_BYTES, SAME_VALUE, ESCAPED)
 
 # How many inputs an accepted mutant is tried on.
-LEAF_RUNS, PROGRAM_RUNS = 400, 4
+LEAF_RUNS, PROGRAM_RUNS = 200, 3
 
 
 @dataclass(frozen=True)

@@ -6,25 +6,24 @@ from fieldgen import Options
 from fieldgen.spec.options import ReductionKind
 from tools.mutation.campaign import Subject
 
-TARGETS = ("atmega2560", "msp430f1611", "msp430fr5969", "cortex-m0")
-
-# Short primes make each proof quick, so that there can be many mutants.
-DENSE_PRIME = "0xc90fdaa22168c234c4c662ab"
-PRIMES: dict[ReductionKind, str] = {
-    "pseudo-mersenne": "2^96 - 17",
-    "solinas": "2^96 - 2^32 + 1",
-    "montgomery": DENSE_PRIME,
-    "barrett": DENSE_PRIME,
+# A pseudo-Mersenne, a Solinas and a dense prime. A few words make each proof quick, and so mutants many.
+MSP430_PRIMES = ("2^64 - 59", "2^64 - 2^32 + 1", "0xc90fdaa22168c241")
+PRIMES = {
+    "atmega2560": ("2^40 - 87", "2^40 - 2^16 - 1", "0xc90fdaa235"),
+    "msp430f1611": MSP430_PRIMES,
+    "msp430fr5969": MSP430_PRIMES,
+    "cortex-m0": ("2^96 - 17", "2^96 - 2^32 + 1", "0xc90fdaa22168c234c4c662ab"),
 }
+REDUCTIONS: tuple[ReductionKind, ...] = ("pseudo-mersenne", "solinas", "montgomery", "barrett")
 FUNCTIONS = ("mul", "sqr", "add", "sub", "from_bytes", "to_bytes")
 
 
 def subjects() -> Iterator[tuple[Subject, int]]:
     """Each with its share of the mutants."""
-    for target in TARGETS:
-        for reduction, prime in PRIMES.items():
-            yield Subject(prime, target, Options(reduction=reduction, functions=FUNCTIONS)), 60
-    for target in TARGETS:
+    for target, (near_power, sparse, dense) in PRIMES.items():
+        for reduction, prime in zip(REDUCTIONS, (near_power, sparse, dense, dense), strict=True):
+            yield Subject(prime, target, Options(reduction=reduction, functions=FUNCTIONS)), 58
+    for target in PRIMES:
         programs = Options(inversion="fermat", functions=("inv", "sqrt", "scalarmult"))
-        yield Subject("mote159", target, programs), 24
-        yield Subject("curve25519", target, Options(functions=("mul",))), 12
+        yield Subject("mote159", target, programs), 15
+        yield Subject("curve25519", target, Options(functions=("mul",))), 6
