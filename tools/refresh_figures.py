@@ -40,6 +40,15 @@ OTHERS = [
     "curve25519 atmega328p",
     *(f"brainpoolp256r1 {t}" for t in ("atmega2560", "msp430f5529", "cortex-m0plus")),
 ]
+# Hinterwälder et al., Tables 1 and 2: the cycles and bytes of mul, by target and levels of Karatsuba.
+METHODS = {
+    ("msp430f2618", 0): (3949, 4762),
+    ("msp430f2618", 1): (3623, 4316),
+    ("msp430f2618", 2): (3554, 4270),
+    ("msp430fr5969", 0): (2505, 2878),
+    ("msp430fr5969", 1): (2501, 2826),
+    ("msp430fr5969", 2): (2705, 3144),
+}
 
 Figures = dict[str, Any]
 
@@ -145,6 +154,18 @@ def tables(golden: dict[str, Figures]) -> dict[str, str]:
     }
 
 
+def methods_table() -> str:
+    rows = []
+    for (device, levels), (cycles, code) in METHODS.items():
+        method = None if levels else "operand-caching"
+        options = fieldgen.Options(karatsuba=levels, method=method, functions=("mul",))
+        ours = fieldgen.generate("curve25519", device, options, verify=False).manifest["functions"]["mul"]
+        name = f"{levels}-level Karatsuba" if levels else "Operand caching"
+        multiplier = fieldgen.load_target(device).multiplier.kind.upper()
+        rows.append([f"{device} ({multiplier})", name, cycles, ours["cycles"], code, ours["code_bytes"]])
+    return table("Target|Method|Their cycles:|Ours:|Their bytes:|Ours:", rows)
+
+
 def with_tables(text: str, made: dict[str, str]) -> str:
     pattern = re.compile(r"(<!-- table: (\w+) -->\n)(?:\|.*\n)*")
     return pattern.sub(lambda match: match[1] + made[match[2]], text)
@@ -159,8 +180,9 @@ def main() -> None:
     # One line for each function, so that a change reads well in a diff.
     text = re.sub(r"\n {6}|\n {4}(?=})", " ", json.dumps(golden, indent=2))
     files = {GOLDEN: text + "\n"}
-    for page in (ROOT / "README.md", ROOT / "docs/performance.md"):
-        files[page] = with_tables(page.read_text(encoding="utf-8"), tables(golden))
+    made = tables(golden) | {"methods": methods_table()}
+    for page in (ROOT / "README.md", ROOT / "docs/performance.md", ROOT / "docs/exploring.md"):
+        files[page] = with_tables(page.read_text(encoding="utf-8"), made)
     if not check:
         for path, content in files.items():
             path.write_text(content, encoding="utf-8")
