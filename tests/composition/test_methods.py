@@ -51,9 +51,8 @@ def test_a_gcd_is_not_taken_on_trust(name, spec):
 def test_a_toy_group_is_tested_where_it_cannot_be_followed():
     spec = next(each for each in montgomery_curves(7) if each.curve.order == 3)
     output = fieldgen.generate(spec, "cortex-m0", fieldgen.Options(functions=("scalarmult",)))
-    entry = output.manifest["functions"]["scalarmult"]
-    assert entry["assurance"] == "tested"
-    assert "Not proved in so small a group" in entry["notes"]["assurance"]
+    assert output.manifest["functions"]["scalarmult"]["assurance"] == "tested"
+    assert "Not proved in so small a group" in output.manifest["assurance"]["scalarmult"]
 
 
 @pytest.mark.sweep

@@ -5,7 +5,7 @@ from fieldgen_verify.proof.bitblast import find_nonzero
 from fieldgen_verify.proof.expressions import Integers, parse
 from fieldgen_verify.proof.graph import Value
 
-# In Z3's own units of work. The largest scalars need about a hundredth of it.
+# In Z3's own deterministic units of work.
 _ALLOWANCE = 200_000_000
 
 
