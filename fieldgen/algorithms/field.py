@@ -141,7 +141,7 @@ class Field:
 
     def _reduce(self) -> Kernel:
         def body(b: Builder, r: Memory, t: Memory) -> None:
-            product = unsigned(b, b.read(t), (self.reduction.bound - 1) ** 2)
+            product = unsigned(b, b.read(t), self.reduction.largest_product)
             b.write(r, self.reduction.reduce(b, product, self.multiplier).words)
 
         parameters = (self.element("r", "out"), Parameter("t", "limbs", "inout", 2 * self.element_bytes))
@@ -164,10 +164,13 @@ class Field:
             if self.rolled and size == r.size:
                 rolling.copy(b, r, source)
                 source = r
-            x = self.reduction.tighten(b, unsigned(b, b.read(source), (1 << 8 * size) - 1))
-            if self.reduction.factor != 1:
-                b.note("r = t * R^2 / R, where R is the Montgomery factor")
-                x = self._times(b, x, self.stored(self.reduction.factor))
+            x, factor = unsigned(b, b.read(source), (1 << 8 * size) - 1), self.reduction.factor
+            # With no folding, each spare bit would take a masked subtraction.
+            if factor != 1 or (self.reduction.bound == self.prime and x.maximum >= 2 * self.prime):
+                b.note("r = t * R^2 / R, where R is the factor of the representation")
+                x = self._times(b, x, self.stored(factor))
+            else:
+                x = self.reduction.tighten(b, x)
             b.write(r, x.words)
 
         parameters = (self.element("r", "out"), Parameter("in", kind, "in", size))

@@ -5,9 +5,9 @@ from collections.abc import Sequence
 from typing import ClassVar
 
 from fieldgen.algorithms.karatsuba import Multiplier
-from fieldgen.algorithms.numbers import Number, constant, limbs, masked, split_words, unsigned, words_for
+from fieldgen.algorithms.numbers import Number, constant, limbs, masked, unsigned, words_for
 from fieldgen.algorithms.scaling import scaled_terms
-from fieldgen.algorithms.summation import Summation, Term, total
+from fieldgen.algorithms.summation import Summation, Term
 from fieldgen.selection.builder import Builder
 from fieldgen.selection.kernel import Word
 from fieldgen.selection.words import padded
@@ -43,6 +43,12 @@ class Reduction(ABC):
         """An element congruent to product / factor."""
 
     @property
+    def largest_product(self) -> int:
+        """Of two elements, or of any bytes as long as p's and the constant that converts them."""
+        any_bytes = (1 << -(-self.prime.bit_length() // 8) * 8) - 1
+        return max((self.bound - 1) ** 2, any_bytes * (self.factor**2 % self.prime))
+
+    @property
     def can_fuse(self) -> bool:
         """Whether `multiply` can interleave the reduction with the columns of a product."""
         return False
@@ -50,7 +56,7 @@ class Reduction(ABC):
     def multiply(self, b: Builder, operands: Sequence[Number], multiplier: Multiplier) -> Number:
         """The product of two elements, or the square of one."""
         words = multiplier.product(b, [operand.words for operand in operands])
-        return self.reduce(b, unsigned(b, words, (self.bound - 1) ** 2), multiplier)
+        return self.reduce(b, unsigned(b, words, self.largest_product), multiplier)
 
     def scales_cheaply(self, coefficient: int) -> bool:
         return abs(coefficient) <= SMALL_FACTOR
@@ -63,7 +69,9 @@ class Reduction(ABC):
             highest, lowest = highest + lift, 0
         ordered = [*terms[:1], *sorted(terms[1:], key=lambda term: not term.subtract)]
         block = b.chain_block if len(terms) > 2 else None
-        return self.tighten(b, total(b, ordered, highest, lowest, block))
+        # A sign gets a word of its own, where it is just the borrow as a mask.
+        length = max(words_for(b, highest, lowest), self.length + 1 if lowest < 0 else 0)
+        return self.tighten(b, Number(Summation(b, ordered, length, block), highest, lowest))
 
     def tighten(self, b: Builder, x: Number) -> Number:
         """An element congruent to x, which is within a small multiple of the bound."""
@@ -114,15 +122,14 @@ class Reduction(ABC):
 
 
 def below(b: Builder, x: Number, modulus: int) -> Number:
-    """x mod modulus, by masked additions and subtractions. If x can be negative, it is within one modulus."""
+    """x mod modulus, by masked additions and subtractions. If x can be negative, it is within one modulus of zero,
+    and its top word is its sign.
+    """
     words: Sequence[Word] = list(x.words)
     highest = x.maximum
     if x.minimum < 0:
         b.note("r = t, plus the modulus if t is negative")
-        top = split_words(b, x, len(words) - 1)[1]
-        is_mask = (top.minimum, top.maximum) == (-1, 0)
-        mask = words[-1] if is_mask else b.sign_mask(words[-1], max(-top.minimum, top.maximum + 1))
-        return _added_back(b, words, modulus, mask, modulus - 1)
+        return _added_back(b, words, modulus, words[-1], modulus - 1)
     while highest >= modulus:
         multiple = modulus << (highest // modulus).bit_length() - 1
         b.note("subtract a multiple of p, and add it back if that borrows")

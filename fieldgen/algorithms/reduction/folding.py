@@ -9,7 +9,9 @@ from fieldgen.algorithms.karatsuba import Multiplier
 from fieldgen.algorithms.numbers import (
     ZERO,
     Number,
+    constant,
     limbs,
+    masked,
     signed_limbs,
     split_bits,
     split_words,
@@ -57,7 +59,17 @@ class _Folding(Reduction):
         return super().tighten(b, x) if self.bound == self.capacity else settled(x)
 
     def canonical(self, b: Builder, x: Number) -> Number:
-        return super().canonical(b, self._folded(b, x) if x.maximum >> self.k else x)
+        if self.c * ((x.maximum >> self.k) + 1) > self.prime:
+            return super().canonical(b, self._folded(b, x))
+        b.note(f"t = t mod 2^{self.k} + c * (t div 2^{self.k} + 1), where p = 2^{self.k} - c")
+        low, high = split_bits(b, x, self.k)
+        extra = scale_add(b, high, self.c, constant(b, self.c))
+        lifted = settled(total(b, [Term(low.words), Term(extra.words)], low.maximum + extra.maximum))
+        b.note(f"take away 2^{self.k} if t reaches it, and else c")
+        low, high = split_bits(b, lifted, self.k)
+        unreached = b.sub(high.words[0], 1)[0]
+        terms = [Term(low.words), Term(masked(b, self.c, unreached), subtract=True)]
+        return settled(total(b, terms, self.prime - 1))
 
     def _folded(self, b: Builder, x: Number) -> Number:
         b.note(f"t = t mod 2^{self.k} + c * (t div 2^{self.k}), where p = 2^{self.k} - c")

@@ -58,7 +58,7 @@ class Montgomery(Reduction):
         words = self._columns(
             b, lambda accumulator, column, pairs: accumulator.add_column(xs, ys, column, pairs)
         )
-        return self._finished(b, words, operands[0].maximum * operands[-1].maximum)
+        return self._finished(b, words, self.largest_product)
 
     def reduce(self, b: Builder, product: Number, multiplier: Multiplier) -> Number:
         b.note(f"t = (t + q * p) / {self._radix_text}, with q = -t / p mod {self._radix_text}")
