@@ -122,8 +122,9 @@ class Reduction(ABC):
 
 
 def below(b: Builder, x: Number, modulus: int) -> Number:
-    """x mod modulus, by masked additions and subtractions. If x can be negative, it is within one modulus of zero,
-    and its top word is its sign.
+    """x mod modulus, by masked additions and subtractions.
+
+    If x can be negative, it is within one modulus of zero, and its top word is its sign.
     """
     words: Sequence[Word] = list(x.words)
     highest = x.maximum
