@@ -38,7 +38,7 @@ class Words:
         return words, (self.ones + carry) & self.ones
 
     def wide(self, x, y):
-        if self.bits != 32 or y in (0, 1):
+        if self.bits != 32:
             return x * y & self.ones, x * y >> self.bits
         low = x * y & self.ones
         x0, x1, y0, y1 = x & 0xFFFF, x >> 16, y & 0xFFFF, y >> 16

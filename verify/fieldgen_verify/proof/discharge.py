@@ -60,7 +60,7 @@ def discharge(
             algebra.append((obligation, obligation))
     guides = {node: samples[:_GUIDING_TRIALS] for node, samples in trials.items()}
     roots = [root for part, _ in algebra for root in part.roots]
-    lowering = Lowering(roots, guides, 8 * field.element_bytes // field.word_bits, briefly)
+    lowering = Lowering(roots, guides, field, briefly)
     for part, whole in algebra:
         value = lowering[part.value]
         if part.kind == "below":

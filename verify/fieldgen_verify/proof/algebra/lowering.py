@@ -8,6 +8,7 @@ from fieldgen_verify.proof.algebra.lemmas import Lemmas
 from fieldgen_verify.proof.algebra.polynomial import Poly, PolyKey
 from fieldgen_verify.proof.algebra.splitting import Splitter
 from fieldgen_verify.proof.algebra.system import System
+from fieldgen_verify.proof.contracts import Field
 from fieldgen_verify.proof.graph import Node, Value, cone
 from fieldgen_verify.proof.search.effort import Effort
 from fieldgen_verify.proof.search.liveness import Liveness
@@ -20,14 +21,16 @@ class Lowering:
     """Lowers everything that `roots` depend on, settling lost carries in program order on the way."""
 
     def __init__(
-        self, roots: Sequence[Value], inputs: Mapping[Node, Samples], words: int, briefly: bool
+        self, roots: Sequence[Value], inputs: Mapping[Node, Samples], field: Field, briefly: bool
     ) -> None:
         nodes = cone(roots)
         self.system = System(len(next(iter(inputs.values()), [0])))
-        self.lemmas = Lemmas(self.system, Effort(words, len(nodes), briefly))
+        self.lemmas = Lemmas(
+            self.system, Effort(8 * field.element_bytes // field.word_bits, len(nodes), briefly)
+        )
         self._inputs = inputs
         self._liveness = Liveness(nodes)
-        self._splitter = Splitter(self.lemmas)
+        self._splitter = Splitter(self.lemmas, field.word_bits)
         self._bitwise = Bitwise(self.system, self._splitter)
         self._factors: dict[PolyKey, Poly] = {}
         self._polys: dict[Node, Poly] = {}

@@ -17,8 +17,9 @@ _CARRY_TOP = 3
 
 
 class Splitter:
-    def __init__(self, lemmas: Lemmas) -> None:
+    def __init__(self, lemmas: Lemmas, word_bits: int) -> None:
         self._lemmas = lemmas
+        self._word_bits = word_bits
         self._system = lemmas.system
         self._cuts: defaultdict[PolyKey, dict[int, Parts]] = defaultdict(dict)
         # Words that hold a small signed sum: variable -> (bits, sum, n), where word = sum + 2^bits * n.
@@ -147,7 +148,7 @@ class Splitter:
             return {}, poly.offset(carry, floor)
         if is_small and fate is not Fate.READ:
             return word, poly.offset(carry, floor)
-        if (known := self._known_quotient(value, quotient, fate)) is None:
+        if (known := self._known_quotient(value, bits, quotient, fate)) is None:
             return word, poly.offset(carry, floor)
         system.settle(quotient, known)
         carry = poly.offset(known, floor)
@@ -161,19 +162,20 @@ class Splitter:
         self._system.settle(remainder, {})
         return True
 
-    def _known_quotient(self, value: Poly, quotient: int, fate: Fate) -> Poly | None:
+    def _known_quotient(self, value: Poly, bits: int, quotient: int, fate: Fate) -> Poly | None:
         system = self._system
         samples, top = system.variables[quotient].samples, system.tops[quotient]
         highest = samples.max()
-        if fate in (Fate.LOST, Fate.SIGNED) and (top <= _CARRY_TOP or highest == samples.min()):
-            return self._lemmas.explain(quotient)
-        if fate is Fate.READ and highest == 0 and len(value) == 1:
-            # The top of a word that is shifted in two places, of which only one keeps it.
-            return {} if self._lemmas.within(poly.variable(quotient), 0, 0, thorough=False) else None
-        if fate is not Fate.READ or top == 1:
-            return None
-        if highest == 1 and self._lemmas.within(poly.variable(quotient), 0, 1):
-            system.tighten(quotient, 1)
+        if fate is not Fate.READ:
+            is_due = fate is not Fate.DEFERRED and (top <= _CARRY_TOP or highest == samples.min())
+            return self._lemmas.explain(quotient) if is_due else None
+        if bits == self._word_bits and top == 1:
             return None
         # The high half of a product can be rebuilt from its low half, and then equals that one's lost part.
-        return self._lemmas.glance(quotient) if poly.is_linear(value) else None
+        if poly.is_linear(value) and (known := self._lemmas.glance(quotient)) is not None:
+            return known
+        if highest < min(top, 2) and self._lemmas.within(poly.variable(quotient), 0, highest, highest == 1):
+            if highest == 0:
+                return {}
+            system.tighten(quotient, 1)
+        return None

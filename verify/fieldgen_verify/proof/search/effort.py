@@ -30,7 +30,7 @@ class Stage:
 class Effort:
     def __init__(self, words: int, nodes: int, briefly: bool) -> None:
         """`words` is the length of the longest argument, and `nodes` the size of the graph."""
-        self.glance = 60
+        self.glance = 120
         self.local = 200 + 40 * words
         self.whole = 20_000 + 100 * nodes
         self.left = (1 if briefly else 10) * self.whole
