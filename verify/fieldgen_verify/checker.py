@@ -9,7 +9,7 @@ from fieldgen_verify.errors import BadInput, Fault
 from fieldgen_verify.execute.symbolic import trace
 from fieldgen_verify.manifest import PROGRAMS, Manifest, Routine
 from fieldgen_verify.program import Program
-from fieldgen_verify.proof.contracts import RETURN
+from fieldgen_verify.proof.contracts import RETURN, Contract, when_shared
 from fieldgen_verify.proof.expressions import ClaimError
 from fieldgen_verify.proof.prover import Prover
 from fieldgen_verify.report import Assurance, Failure, Finding, Verdict
@@ -61,11 +61,12 @@ class Checker:
     def _check_safety(self, routine: Routine) -> Cost:
         symbols = self.program.image.symbols
         if routine.symbol not in symbols:
-            raise Fault("missing function", f"the assembly does not define {routine.symbol}")
+            raise Fault("missing function", f"no read-only section defines {routine.symbol}")
         public_symbols = (each.symbol for each in self.manifest.public_routines.values())
         # Several times what the slowest method needs, so that only an endless loop reaches it.
         cycle_limit = (100_000 + 300 * self.manifest.element_bytes**2) * (12 if is_program(routine) else 1)
-        cost = check_safety(
+        check = partial(
+            check_safety,
             self.program,
             routine.symbol,
             routine.contract,
@@ -73,6 +74,13 @@ class Checker:
             public_entries={symbols[name].address for name in public_symbols if name in symbols},
             cycle_limit=cycle_limit,
         )
+        cost = check()
+        # The composition argument covers aliasing in a function made of calls.
+        for aliases in [] if is_program(routine) else _written_aliasings(routine.contract):
+            try:
+                check(aliases=aliases)
+            except Fault as fault:
+                raise Fault(fault.check, fault.message + when_shared(aliases), fault.address) from None
         if cost.runs_unnamed_code and self.source is None:
             raise BadInput(f"the ELF file is stripped of the local symbols that {routine.symbol} calls")
         if cost.stack_bytes > self.program.target.memory.ram:
@@ -116,8 +124,8 @@ class Checker:
         mismatch = first_mismatch(self.program, self.manifest, routine, runs_for(cycles))
         if mismatch is None:
             return None
-        shared = "".join(f", when {name} is {other}" for name, other in mismatch.aliases.items())
-        failure = self._failure(routine, "wrong", "execution", f"wrong: {mismatch.reason}{shared}", None)
+        message = f"wrong: {mismatch.reason}{when_shared(mismatch.aliases)}"
+        failure = self._failure(routine, "wrong", "execution", message, None)
         return self._with_example(failure, routine, mismatch.inputs, mismatch.aliases)
 
     def _with_example(
@@ -147,6 +155,12 @@ class Checker:
 
 def is_program(routine: Routine) -> bool:
     return routine.public and routine.name in PROGRAMS
+
+
+def _written_aliasings(contract: Contract) -> list[dict[str, str]]:
+    """Those in which a store through one argument changes another."""
+    written = {each.name for each in contract.parameters if each.access != "in"}
+    return [aliases for aliases in contract.aliasings() if written & {*aliases, *aliases.values()}]
 
 
 def _outputs(routine: Routine) -> Iterator[str]:

@@ -42,7 +42,8 @@ class Program:
         if not isinstance(options, Options):
             options = validated(Options, options or {}, "the options")
         family = FAMILIES[target.family](target, options)
-        return cls(assemble_and_link(source, family.assembler_flags(), family.origin), target, options)
+        elf = assemble_and_link(source, family.assembler_flags(), family.origin, family.separate_flash)
+        return cls(elf, target, options)
 
     def address(self, symbol: str) -> int:
         if symbol not in self.image.symbols:

@@ -60,7 +60,7 @@ def _find_routines(
     program: Program, manifest: Manifest, may_drop: bool
 ) -> tuple[list[Routine], tuple[str, ...]]:
     """A public function is checked if the code has it, whether or not the manifest lists it."""
-    symbols, known = program.image.symbols, manifest.public_routines
+    symbols, known = program.image.names, manifest.public_routines
     names = dict.fromkeys([*manifest.functions, *(name for name in known if known[name].symbol in symbols)])
     dropped = tuple(name for name in names if may_drop and known[name].symbol not in symbols)
     if len(dropped) == len(names):

@@ -10,6 +10,7 @@ from elftools.construct import ConstructError
 from elftools.elf.constants import SH_FLAGS
 from elftools.elf.elffile import ELFFile
 from elftools.elf.sections import Section, SymbolTableSection
+from elftools.elf.sections import Symbol as Entry
 
 from fieldgen_verify.binary.lines import line_table
 from fieldgen_verify.errors import BadInput
@@ -30,7 +31,10 @@ class Symbol:
 
 
 class Image:
-    """`sections` maps start addresses to bytes. Writable sections are left out: code may not use them."""
+    """`sections` maps start addresses to bytes. Writable sections are left out: code may not use them.
+
+    So are their symbols, except from `names`.
+    """
 
     def __init__(self, elf: bytes, machine: str) -> None:
         self.elf = elf
@@ -40,7 +44,9 @@ class Image:
             self.flags: int = file["e_flags"]
             constant = {i: s for i, s in enumerate(file.iter_sections()) if _is_constant(s)}
             self.sections: dict[int, bytes] = {s["sh_addr"]: s.data() for s in constant.values()}
-            found = _read_symbols(file, constant)
+            entries = _symbol_table(file)
+            self.names = {entry.name for entry in entries if entry["st_shndx"] != "SHN_UNDEF"}
+            found = _constant_symbols(entries, constant)
         except DAMAGE as error:
             raise BadInput(f"the ELF file is truncated, damaged or not ELF at all ({error})") from None
         self._section_starts = sorted(self.sections)
@@ -86,13 +92,17 @@ def _is_constant(section: Section) -> bool:
     return bool(flags == SH_FLAGS.SHF_ALLOC and section["sh_type"] == "SHT_PROGBITS" and section["sh_size"])
 
 
-def _read_symbols(file: ELFFile, constant: dict[int, Section]) -> list[Symbol]:
+def _symbol_table(file: ELFFile) -> list[Entry]:
     """Local symbols come first in the table, so a global one of the same name wins."""
     table = file.get_section_by_name(".symtab")
     if not isinstance(table, SymbolTableSection):
         raise BadInput("the ELF file is stripped: it has no symbol table")
+    return list(table.iter_symbols())
+
+
+def _constant_symbols(entries: list[Entry], constant: dict[int, Section]) -> list[Symbol]:
     found = []
-    for entry in table.iter_symbols():
+    for entry in entries:
         kind = entry["st_info"]["type"]
         if entry["st_shndx"] in constant and entry.name and not entry.name.startswith(("$", ".")):
             # Bit 0 of a Thumb function's value is not part of its address.

@@ -101,6 +101,11 @@ class Contract:
         return self.may_alias and one.kind == "element" and ("in" in accesses or "out" not in accesses)
 
 
+def when_shared(aliases: Mapping[str, str]) -> str:
+    """The end of a message about one aliasing case."""
+    return "".join(f", when {name} is {other}" for name, other in aliases.items())
+
+
 def public_contracts(field: Field) -> dict[str, Contract]:
     """The functions that are proved whole, by their names without the prefix."""
     size = field.element_bytes

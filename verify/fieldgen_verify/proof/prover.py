@@ -5,7 +5,7 @@ from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from typing import Literal
 
-from fieldgen_verify.proof.contracts import Contract, Field, Parameter
+from fieldgen_verify.proof.contracts import Contract, Field, Parameter, when_shared
 from fieldgen_verify.proof.discharge import discharge
 from fieldgen_verify.proof.graph import Graph, Node, Value, cone
 from fieldgen_verify.proof.obligations import Claims, Obligation, cut
@@ -66,8 +66,7 @@ class Prover:
                 continue
             verdict = self._decide(graph, obligations, stored)
             if verdict.status != "proved":
-                shared = "".join(f", when {name} is {other}" for name, other in aliases.items())
-                return replace(verdict, reason=verdict.reason + shared, aliases=aliases)
+                return replace(verdict, reason=verdict.reason + when_shared(aliases), aliases=aliases)
         return Verdict("proved")
 
     def _limit(self, parameter: Parameter) -> int:

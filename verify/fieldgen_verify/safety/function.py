@@ -1,6 +1,6 @@
 """The safety check of one function: its entry state, one run, and the state that it must leave."""
 
-from collections.abc import Collection
+from collections.abc import Collection, Mapping
 from dataclasses import dataclass
 
 from fieldgen_verify.errors import Fault
@@ -33,18 +33,25 @@ def check_safety(
     public: bool = True,
     public_entries: Collection[int] = (),
     cycle_limit: int = 1 << 22,
+    aliases: Mapping[str, str] | None = None,
 ) -> Cost:
     """The function's exact cost, or a Fault. Repeated calls hardly count towards `cycle_limit`."""
     monitor = Monitor(program, public, public_entries)
     monitor.cycle_limit = cycle_limit
-    regions = {p: _region(program, p) for p in contract.parameters if p.is_pointer}
-    arguments = [_argument(monitor, p, regions.get(p)) for p in contract.parameters]
-    monitor.enter(symbol, arguments, public, monitor.caller)
+    objects = _objects(contract, aliases or {})
+    regions = [_region(program, sharers) for sharers in objects]
+    addresses: dict[Parameter, Word] = {}
+    for sharers, region in zip(objects, regions, strict=True):
+        address = monitor.add_region(region, secret=any(each.access != "out" for each in sharers))
+        addresses |= dict.fromkeys(sharers, address)
+    monitor.enter(
+        symbol, [_argument(p, addresses.get(p)) for p in contract.parameters], public, monitor.caller
+    )
     entry_top = monitor.lowest_sp
     monitor.run()
     try:
         _check_registers(monitor, public)
-        for region in regions.values():
+        for region in regions:
             _check_output(monitor, region)
         if contract.returns_int and is_junk(monitor.returned):
             raise Fault("undefined value", "the returned value depends on an unset register or an address")
@@ -62,23 +69,32 @@ def check_safety(
     )
 
 
-def _region(program: Program, parameter: Parameter) -> Region:
+def _objects(contract: Contract, aliases: Mapping[str, str]) -> list[list[Parameter]]:
+    """The pointer arguments, grouped by what they point to."""
+    objects: dict[str, list[Parameter]] = {}
+    for each in contract.parameters:
+        if each.is_pointer:
+            objects.setdefault(aliases.get(each.name, each.name), []).append(each)
+    return list(objects.values())
+
+
+def _region(program: Program, sharers: list[Parameter]) -> Region:
+    parameter = sharers[0]
     family, is_table = program.family, parameter.kind == "table"
     return Region(
         f"`{parameter.name}`",
         parameter.size,
         alignment=1 if parameter.kind in ("bytes", "bytes_be") else family.word_bytes,
         bits=family.table_bits if is_table else family.pointer_bits,
-        writable=parameter.access != "in",
+        writable=any(each.access != "in" for each in sharers),
         in_flash=is_table and family.separate_flash,
     )
 
 
-def _argument(monitor: Monitor, parameter: Parameter, region: Region | None) -> Word:
-    if region is None:
+def _argument(parameter: Parameter, address: Word) -> Word:
+    if not parameter.is_pointer:
         # Only the lowest limb may count. That only its lowest bit does is part of the proof.
         return SECRET if parameter.kind == "bit" else Limb(SECRET)
-    address = monitor.add_region(region, secret=parameter.access != "out")
     return TablePointer(address) if parameter.kind == "table" else address
 
 

@@ -19,7 +19,7 @@ from fieldgen_verify.program import Program
 from fieldgen_verify.proof.contracts import RETURN, Contract, Parameter
 from fieldgen_verify.proof.graph import Graph, Node, Operator, Value
 from fieldgen_verify.proof.intervals import interval
-from fieldgen_verify.safety.taint import JUNK
+from fieldgen_verify.safety.taint import JUNK, Taint
 
 # The routines that passed the safety checks, and whether the claims of each are proved.
 Callees = Mapping[Routine, bool]
@@ -91,6 +91,9 @@ class _Replay(Machine):
             if parameter.access == access:
                 for index, piece in enumerate(pieces(self._manifest, parameter)):
                     yield piece, place[index * piece.size : (index + 1) * piece.size]
+
+    def distinct(self, value: Word) -> Word:
+        return Taint(is_junk=True) if value is JUNK else value
 
     def jump(self, target: Word) -> None:
         # A stand-in takes no room, and its return is not a call.

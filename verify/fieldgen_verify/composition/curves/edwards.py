@@ -37,6 +37,7 @@ class _Model:
 
 
 def prove_edwards_comb(flow: Flow, curve: Curve) -> str:
+    require(len(flow.inputs) == 1, "it multiplies the point that it is given")
     p, order = flow.prime, curve.order
     model = _complete_model(p, curve)
     has_order = order > 2 and isprime(order) and model.multiple(order) == [0, 1]
