@@ -10,8 +10,15 @@ from tools.mutation.campaign import ESCAPED, KINDS, OUTCOMES, UNPROVED, UNSAFE, 
 from tools.mutation.subjects import subjects
 
 
-def judge(subject: Subject, count: int, seed: int) -> list[Verdict]:
-    return list(Campaign(subject, seed).verdicts(count))
+def judge(subject: Subject, count: int, seed: int) -> tuple[str, list[Verdict]]:
+    """The verdicts, after a text that lists every accepted mutant."""
+    campaign = Campaign(subject, seed)
+    verdicts = list(campaign.verdicts(count))
+    lines = [f"{subject.spec} on {subject.target}, {subject.options.reduction or 'default reduction'}"]
+    lines += [f"  {each.name} is left out: it is not proved even unchanged" for each in campaign.left_out]
+    accepted = (each for each in verdicts if each.outcome not in (UNSAFE, UNPROVED))
+    lines += [f"  {each.function}, {each.kind}: {each.change}; {each.outcome}" for each in accepted]
+    return "\n".join(lines), verdicts
 
 
 def main() -> None:
@@ -24,14 +31,9 @@ def main() -> None:
         delayed(judge)(subject, share * arguments.scale, arguments.seed) for subject, share in subjects()
     )
     verdicts: list[Verdict] = []
-    for found in Parallel(arguments.jobs, return_as="generator")(tasks):
+    for text, found in Parallel(arguments.jobs, return_as="generator")(tasks):
         verdicts += found
-        subject = found[0].subject
-        print(f"{subject.spec} on {subject.target}, {subject.options.reduction or 'default reduction'}")
-        for each in found:
-            if each.outcome not in (UNSAFE, UNPROVED):
-                print(f"  {each.function}, {each.kind}: {each.change}; {each.outcome}")
-        sys.stdout.flush()
+        print(text, flush=True)
     score = Counter((each.kind, each.outcome) for each in verdicts)
     print(f"\n| {len(verdicts)} mutants | {' | '.join(KINDS)} |")
     for outcome in OUTCOMES:

@@ -47,7 +47,6 @@ class Subject:
 
 @dataclass(frozen=True)
 class Verdict:
-    subject: Subject
     function: str
     kind: str
     change: str
@@ -56,7 +55,6 @@ class Verdict:
 
 class Campaign:
     def __init__(self, subject: Subject, seed: int) -> None:
-        self.subject = subject
         self.random = Random(f"{seed} {subject.spec} {subject.target} {subject.options.reduction}")
         output = fieldgen.generate(subject.spec, subject.target, subject.options, verify=False)
         self.assembly, self.manifest = output.assembly, Manifest.read(output.manifest)
@@ -66,23 +64,23 @@ class Campaign:
             kernel: Finding(kernel.symbol, "proved" if kernel.contract.claims else "unchecked")
             for kernel in self.manifest.kernel_routines.values()
         }
-        self.routines = [self.manifest.public_routines[name] for name in subject.options.functions]
+        routines = [self.manifest.public_routines[name] for name in subject.options.functions]
+        # Rejecting a mutant would show nothing if the original were rejected too.
+        self.left_out = [routine for routine in routines if self._rejection(self.original, routine)]
+        self.routines = [routine for routine in routines if routine not in self.left_out]
         self.places = {routine: self._places(routine) for routine in self.routines}
-        for routine in self.routines:
-            if self._rejection(self.original, routine):
-                raise RuntimeError(f"{routine.name} of {subject} is not accepted even without a fault")
 
     def verdicts(self, count: int) -> Iterator[Verdict]:
         seen: set[tuple[Routine, str]] = set()
         kinds = cycle(KINDS)
-        while len(seen) < count:
+        while self.routines and len(seen) < count:
             kind, routine = next(kinds), self.random.choice(self.routines)
             made = self._trap(routine) if kind == TRAP else self._edit(routine, kind)
             if made is not None and (routine, made[0]) not in seen:
                 change, mutant = made
                 seen.add((routine, change))
                 outcome = self._rejection(mutant, routine) or self._explain(mutant, routine, kind)
-                yield Verdict(self.subject, routine.name, kind, change, outcome)
+                yield Verdict(routine.name, kind, change, outcome)
 
     def _assemble(self, assembly: str) -> Program:
         return Program.assemble(assembly, self.manifest.target_description, self.manifest.options)

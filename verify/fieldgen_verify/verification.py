@@ -1,5 +1,6 @@
 """Checking a whole file: which routines there are, and in what order and on which cores they are checked."""
 
+import warnings
 from collections.abc import Callable, Collection, Mapping, Sequence
 from pathlib import Path
 
@@ -83,7 +84,10 @@ def _check_all(
     findings: dict[Routine, Finding] = {}
     progress(f"Checking {len(routines)} functions and kernels")
     workers = max(1, min(jobs, len(leaves) + len(programs)))
-    with Parallel(workers, return_as="generator_unordered", batch_size=1) as parallel:
+    pool = Parallel(workers, return_as="generator_unordered", batch_size=1)
+    with warnings.catch_warnings(), pool as parallel:
+        # joblib replaces a worker that has grown, between two tasks. Nothing is lost, but it warns.
+        warnings.filterwarnings("ignore", "A worker stopped while some jobs")
         for groups in (leaves.values(), programs):
             earlier = dict(findings)
             for found in parallel(delayed(checker.check)(group, earlier) for group in groups):
