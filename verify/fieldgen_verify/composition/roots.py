@@ -98,15 +98,21 @@ class _Units:
     def quotient(self, one: _Unit | None, other: _Unit | None) -> _Unit | None:
         if one is None or other is None:
             return None
-        factors = {bit: pow(factor, -1, self._p) for bit, factor in other.factors.items()}
-        return self._times(one, _Unit(-other.odd, pow(other.rest, -1, self._p), factors, other.splits))
+        one, other, p = self._current(one), self._current(other), self._p
+        pairs = {
+            bit: (one.factors.get(bit, 1), other.factors.get(bit, 1)) for bit in one.factors | other.factors
+        }
+        factors = {bit: top * pow(bottom, -1, p) % p for bit, (top, bottom) in pairs.items() if top != bottom}
+        return _Unit(
+            (one.odd - other.odd) % self._q, one.rest * pow(other.rest, -1, p) % p, factors, one.splits
+        )
 
     def _times(self, one: _Unit, other: _Unit) -> _Unit:
         one, other, p = self._current(one), self._current(other), self._p
-        merged = {
-            bit: one.factors.get(bit, 1) * other.factors.get(bit, 1) % p
-            for bit in one.factors | other.factors
+        shared = {
+            bit: one.factors[bit] * other.factors[bit] % p for bit in one.factors if bit in other.factors
         }
+        merged = one.factors | other.factors | shared
         factors = {bit: factor for bit, factor in merged.items() if factor != 1}
         return _Unit((one.odd + other.odd) % self._q, one.rest * other.rest % p, factors, one.splits)
 
