@@ -153,11 +153,14 @@ def _refusal_as(kind: type[Exception]) -> Iterator[None]:
 def _with_report(manifest: Document, report: fieldgen_verify.Report) -> Document:
     statements = {name: found.statement for name, found in report.functions.items() if found.statement}
     measured = manifest | {"assurance": statements}
+    # The manifest may itself be a saved report, whose verdicts are out of date.
+    measured.pop("dropped", None)
     for group, results in (("functions", report.functions), ("kernels", report.kernels)):
         measured[group] = {}
         for name, result in results.items():
             found = {key: getattr(result, key) for key in ("symbol", *FIGURES, "assurance")}
             entry = manifest[group].get(name, {}) | found
+            entry.pop("failures", None)
             if result.failures:
                 entry["failures"] = [str(failure) for failure in result.failures]
             measured[group][name] = entry
