@@ -200,7 +200,7 @@ class Field:
                 b, [(f, self.number(b, x)) for f, x in zip(row.values(), inputs, strict=True)]
             )
             if self.rolled and self.reduction.factor == 1:
-                union = self._union_of_encoding(b, x)
+                union = self.union(b, self._encoding(b, x))
             else:
                 union = reduce(b.or_, self.reduction.canonical(b, x).words)
             b.note("the OR of the reduced words is zero exactly if subtracting 1 from it borrows")
@@ -208,15 +208,19 @@ class Field:
 
         return Kernel(Contract(name, summary, tuple(map(self.element, row)), returns_int=True), body)
 
-    def _union_of_encoding(self, b: Builder, x: Number) -> Word:
-        """The OR of the words of x mod p, through `to_bytes`, which keeps the code small."""
+    def _encoding(self, b: Builder, x: Number) -> Memory:
+        """The words of x mod p, through `to_bytes`, which keeps the code small."""
         encode, length = self._to_bytes("to_bytes", "bytes", "little"), self.reduction.length
         encoding = b.temporary(length)
         b.store(encoding, length - 1, 0)
         b.call(encode, "kernel", encoding, b.in_memory(padded(x.words, length)))
-        return self.sweep(
-            b, [encoding], lambda chunks, union: [reduce(b.or_, b.read(chunks[0]), union[0])], [0]
-        )[0]
+        return encoding
+
+    def union(self, b: Builder, memory: Memory) -> Word:
+        """The OR of its words."""
+        return self.sweep(b, [memory], lambda chunks, ored: [reduce(b.or_, b.read(chunks[0]), ored[0])], [0])[
+            0
+        ]
 
     def _select(self) -> Kernel:
         def body(b: Builder, r: Memory, first: Memory, second: Memory, bit: Word) -> None:

@@ -14,7 +14,7 @@ _SQUARING_COST = 0.75
 # A stored power costs stack, which breaks ties between chains of about one length.
 _STORAGE_COST = 0.2
 # What a stretch of code is worth, in multiplications, when bytes come first.
-_STRETCH_COST = 20
+_STRETCH_COST = 30
 _CHAINS_PER_GOAL = 16
 _SEARCH_NODES = 20_000
 _LONGEST_TAIL = 8

@@ -11,7 +11,7 @@ from fieldgen.errors import InputError
 from fieldgen.programs.inversion import invert
 from fieldgen.programs.ir import Program
 from fieldgen.programs.kernels import scalars
-from fieldgen.programs.weierstrass import both, read_point, read_scalar, write_point
+from fieldgen.programs.weierstrass import all_hold, read_point, read_scalar, write_point
 from fieldgen.programs.writer import Element, Sum, Writer
 
 # 1 multiplies the two X, and 2 trades that for a squaring. 3 also keeps a*Z^2, 4b*Z^3 and x*Z in place of Z.
@@ -41,14 +41,14 @@ def ladder_offset(order: int) -> int:
 
 def co_z_ladder(w: Writer, variant: Variant) -> Program:
     tools, a, b = w.tools, w.tools.curve.a, w.tools.curve.b
-    x, y, valid = read_point(w)
+    x, y, checks = read_point(w)
     w.comment("k = a multiple of the order + the smaller of k and order - k; the second negates P")
     offset = ladder_offset(tools.curve.order)
     top = (offset + 1).bit_length() - 1
-    scalar, scalar_valid = read_scalar(w, top + 1)
-    valid = both(w, valid, scalar_valid)
+    scalar, scalar_valid = read_scalar(w)
+    valid = all_hold(w, [*checks, scalar_valid])
     lower = w.ask(scalars.is_below(tools, "is_lower_half", scalar.size, (tools.curve.order + 1) // 2), scalar)
-    w.call(scalars.recode_folded(tools, scalar.size, offset), scalar, lower)
+    scalar = w.buffer(scalars.recode_folded(tools, scalar.size, offset), scalar, lower)
     y = w.select(lower, -y, y)
 
     def coefficients(z: Element) -> tuple[Sum, Element]:

@@ -107,11 +107,18 @@ def _choose(roomy: Toolbox, contract: Contract) -> tuple[str, Program]:
     for tools in (roomy, roomy.within(lean)):
         for group in methods(tools, contract.name):
             rivals = [(description, write(Writer(tools, contract))) for description, write in group]
-            for description, program in sorted(rivals, key=lambda rival: cycles(tools, rival[1].body)):
+            for description, program in sorted(rivals, key=lambda rival: _price(tools, rival[1])):
                 written.append((_stack(tools, program), description, program))
                 if written[-1][0] <= room:
                     return description, program
     return min(written, key=lambda entry: entry[0])[1:]
+
+
+def _price(tools: Toolbox, program: Program) -> int:
+    """Cycles, or the places that make a call if bytes come first."""
+    if tools.budget.compact:
+        return len({id(step) for step, _ in executed(program.body) if isinstance(step, Call)})
+    return cycles(tools, program.body)
 
 
 def _stack(tools: Toolbox, program: Program) -> int:

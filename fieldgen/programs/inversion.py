@@ -51,9 +51,7 @@ def _by_gcd(w: Writer, z: Element) -> Element:
             (integers, (f, g), gcd.combine(signed=True), gcd.shrink()),
             (elements, (d.place, e.place), gcd.combine(signed=False), gcd.reduce()),
         ):
-            wide = [Variable(combine.parameters[0].size) for _ in targets]
-            for row, product in enumerate(wide):
-                w.call(combine, product, pair, Item(state, row * gcd.row_bytes))
+            wide = [w.buffer(combine, pair, Item(state, row)) for row in (0, gcd.row_bytes)]
             for target, product in zip(targets, wide, strict=True):
                 w.call(finish, target, product)
     w.comment("The inverse is d*f. Keep it only if multiplying it by z gives 1")

@@ -22,8 +22,7 @@ def cleared_bits(tools: Toolbox) -> int:
 
 def read_scalar(w: Writer, source: Pointer) -> Variable:
     w.comment("k = the clamped scalar")
-    scalar = Variable(w.tools.element_bytes)
-    w.call(scalars.low_bits(w.tools), scalar, source)
+    scalar = w.buffer(scalars.low_bits(w.tools), source)
     w.call(scalars.clamp(w.tools, cleared_bits(w.tools)), scalar)
     return scalar
 

@@ -6,7 +6,7 @@ from itertools import count
 from math import isqrt
 
 from fieldgen.programs.chains import Link, find_chain
-from fieldgen.programs.ir import Program, Variable
+from fieldgen.programs.ir import Program
 from fieldgen.programs.kernels import scalars
 from fieldgen.programs.writer import Element, Writer
 
@@ -68,8 +68,7 @@ def square_root(w: Writer) -> Program:
     r, a = (Element(w, argument) for argument in w.arguments)
     root = _candidate_root(w, a)
     w.comment("Take the even root")
-    encoding = Variable(tools.spec.bytes)
-    w.call(tools.field("to_bytes"), encoding, root)
+    encoding = w.buffer(tools.field("to_bytes"), root)
     root = w.negate_if(w.ask(scalars.parity(tools), encoding), root)
     w.comment("It is a root if its square is a; if not, r = 0")
     found = w.is_zero(root.square() - a)

@@ -92,8 +92,13 @@ class Toolbox:
         return self._keep(self.library.field.constant(f"constant_{label}", value))
 
     def linear(self, rows: Sequence[Sequence[int]]) -> Contract | None:
-        """One kernel with an output for each row of coefficients, if it can do without `mul`."""
+        """One kernel with an output for each row of coefficients, if that can pay.
+
+        It cannot where elements stay below a multiple of p, for then each term needs its own subtraction.
+        """
         weights = [weight for row in rows for weight in row]
+        if self.bound % self.prime == 0:
+            return None
         if len(rows) + len(rows[0]) > 4 or not all(map(self.reduction.scales_cheaply, weights)):
             return None
         name = "linear_" + "_and_".join(

@@ -5,38 +5,35 @@ from fieldgen.programs.kernels import scalars
 from fieldgen.programs.writer import Element, Writer
 
 
-def read_point(w: Writer) -> tuple[Element, Element, Word]:
-    """The third argument, and whether it is a point on the curve with both coordinates below p."""
+def read_point(w: Writer) -> tuple[Element, Element, list[Word]]:
+    """The third argument, and the checks that it is a point on the curve with both coordinates below p."""
     tools = w.tools
     w.comment("P = (x, y) is valid if x < p, y < p and y^2 = x^3 + a*x + b")
-    sources = w.arguments[2], Pointer(w.arguments[2].argument, tools.spec.bytes)
-    x, y = (w.compute("from_bytes_be", source) for source in sources)
-    valid = w.is_zero(x.square() * x + tools.curve.a * x + w.constant(tools.curve.b) - y.square())
-    for source in sources:
-        integer = _load(w, source, tools.spec.bytes, tools.size_for(8 * tools.spec.bytes))
-        below = scalars.is_below(tools, "is_below_prime", integer.size, tools.prime)
-        valid = both(w, valid, w.ask(below, integer))
-    return x, y, valid
+    load = scalars.load_big_endian(tools, tools.spec.bytes)
+    coordinates, checks = [], []
+    for source in (w.arguments[2], Pointer(w.arguments[2].argument, tools.spec.bytes)):
+        integer = w.buffer(load, source)
+        checks.append(w.ask(scalars.is_below(tools, "is_below_prime", integer.size, tools.prime), integer))
+        is_element = load.parameters[0].kind == "element"
+        coordinates.append(Element(w, integer) if is_element else w.compute("from_bytes_be", source))
+    if is_element and tools.factor != 1:
+        factor = w.constant(tools.factor)
+        coordinates = [factor * coordinate for coordinate in coordinates]
+    x, y = coordinates
+    on_curve = w.is_zero(x.square() * x + tools.curve.a * x + w.constant(tools.curve.b) - y.square())
+    return x, y, [*checks, on_curve]
 
 
-def read_scalar(w: Writer, bits: int) -> tuple[Variable, Word]:
-    """The second argument in a buffer with room for this many bits, and whether it is in 1 .. order - 1."""
-    tools, length = w.tools, w.tools.spec.scalar_bytes
-    scalar = _load(w, w.arguments[1], length, tools.size_for(max(bits, 8 * length)))
-    name = f"is_scalar_{scalar.size}"
-    return scalar, w.ask(
-        scalars.is_below(tools, name, scalar.size, tools.curve.order, and_nonzero=True), scalar
-    )
+def read_scalar(w: Writer) -> tuple[Variable, Word]:
+    """The second argument, and whether it is in 1 .. order - 1."""
+    tools = w.tools
+    scalar = w.buffer(scalars.load_big_endian(tools, tools.spec.scalar_bytes), w.arguments[1])
+    is_scalar = scalars.is_below(tools, "is_scalar", scalar.size, tools.curve.order, and_nonzero=True)
+    return scalar, w.ask(is_scalar, scalar)
 
 
-def _load(w: Writer, source: Pointer, length: int, size: int) -> Variable:
-    integer = Variable(size)
-    w.call(scalars.load_big_endian(w.tools, length, size), integer, source)
-    return integer
-
-
-def both(w: Writer, first: Word, second: Word) -> Word:
-    return w.ask(scalars.both(w.tools), first, second)
+def all_hold(w: Writer, checks: list[Word]) -> Word:
+    return w.ask(scalars.all_odd(w.tools, len(checks)), *checks)
 
 
 def write_point(w: Writer, x: Element, y: Element, inverse: Element) -> Program:

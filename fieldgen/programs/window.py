@@ -15,7 +15,7 @@ from fieldgen.programs.ir import Declare, Item, Program, Variable, Word
 from fieldgen.programs.jacobian import Jacobian
 from fieldgen.programs.kernels import scalars, tables
 from fieldgen.programs.toolbox import Toolbox
-from fieldgen.programs.weierstrass import both, read_point, read_scalar, write_point
+from fieldgen.programs.weierstrass import all_hold, read_point, read_scalar, write_point
 from fieldgen.programs.writer import Element, Writer
 
 # A fifth bit would double the table on the stack, and save under 2% of the cycles at 256 bits.
@@ -37,7 +37,7 @@ def widths(tools: Toolbox) -> Iterator[int]:
 def fixed_window(w: Writer, width: int, affine: bool) -> Program:
     """The table shares one Z. With `affine`, an inversion removes it; without, it moves into the curve."""
     tools, a = w.tools, w.tools.curve.a
-    x, y, point_valid = read_point(w)
+    x, y, checks = read_point(w)
     moved_a = w.element()
     q = Jacobian(w, a if affine or a == 0 else moved_a)
     invert = inverter(w, q.Z)
@@ -71,7 +71,7 @@ def fixed_window(w: Writer, width: int, affine: bool) -> Program:
     scalar_valid = _accumulate(w, q, (xs, ys), positions, windows, width, may_meet)
     if table_z:
         q.Z.assign(q.Z * table_z)
-    return _finish(w, q, invert, both(w, point_valid, scalar_valid))
+    return _finish(w, q, invert, all_hold(w, [*checks, scalar_valid]))
 
 
 def _odd_multiples(w: Writer, q: Jacobian, entries: int) -> tuple[Variable, Variable, Variable]:
@@ -144,8 +144,8 @@ def _accumulate(
     """Q = k times the table's point, reading each digit at `positions`. Gives whether k is in range."""
     tools = w.tools
     w.comment("k = the odd one of k and k - order; each bit b from bit 1 up stands for 2b - 1")
-    scalar, valid = read_scalar(w, positions[0] + 1)
-    w.call(scalars.recode_odd(tools, scalar.size, positions[0]), scalar)
+    scalar, valid = read_scalar(w)
+    scalar = w.buffer(scalars.recode_odd(tools, scalar.size, positions[0]), scalar)
     lookup = tables.lookup(tools, 1 << (len(positions) - 1), in_flash=isinstance(entries[0], Table))
 
     def write_fetch() -> None:

@@ -53,8 +53,7 @@ class Sum:
         return self.writer.compute("mul", self, other)
 
     def square(self) -> "Element":
-        w, value = self.writer, self.writer.let(self)
-        return w.cheapest([lambda: w.compute("sqr", value), lambda: value * value])
+        return self.writer.compute("sqr", self)
 
 
 class Element(Sum):
@@ -107,8 +106,14 @@ class Writer:
 
     def compute(self, kernel: Contract | str, *operands: Sum | Operand) -> Element:
         """The element that a kernel writes through its first argument."""
-        result = self.element()
-        self.call(self.tools.field(kernel) if isinstance(kernel, str) else kernel, result, *operands)
+        return Element(
+            self, self.buffer(self.tools.field(kernel) if isinstance(kernel, str) else kernel, *operands)
+        )
+
+    def buffer(self, kernel: Contract, *operands: Sum | Operand) -> Variable:
+        """What a kernel writes through its first argument, whatever its size."""
+        result = Variable(kernel.parameters[0].size)
+        self.call(kernel, result, *operands)
         return result
 
     def constant(self, value: int) -> Element:

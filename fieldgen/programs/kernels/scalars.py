@@ -23,11 +23,13 @@ def low_bits(tools: Toolbox) -> Contract:
     return tools.define(contract, lambda b, r, data: _load(b, r, data, bits))
 
 
-def load_big_endian(tools: Toolbox, length: int, size: int) -> Contract:
-    parameters = limbs_of("r", size, "out"), Parameter("data", "bytes_be", "in", length)
-    contract = exact(
-        f"load_{length}_into_{size}", "r = big-endian bytes, as an integer", *parameters, r="data"
-    )
+def load_big_endian(tools: Toolbox, length: int) -> Contract:
+    """Its result is an element if it has that size and cannot reach the bound."""
+    size = tools.size_for(8 * length)
+    is_element = size == tools.element_bytes and tools.bound >> 8 * length > 0
+    result = Parameter("r", "element" if is_element else "limbs", "out", size)
+    source = Parameter("data", "bytes_be", "in", length)
+    contract = exact(f"load_{length}", "r = big-endian bytes, as an integer", result, source, r="data")
     return tools.define(contract, lambda b, r, data: _load(b, r, data, 8 * length))
 
 
@@ -58,42 +60,44 @@ def clamp(tools: Toolbox, cleared: int) -> Contract:
 
 def is_below(tools: Toolbox, name: str, size: int, limit: int, *, and_nonzero: bool = False) -> Contract:
     def body(b: Builder, k: Memory) -> list[Word]:
-        words = b.read(k)
-        below = b.borrow_mask(b.sub_words(words, limbs(limit, b.bits), len(words))[1])
-        return [b.negate(b.and_(below, _is_nonzero(b, reduce(b.or_, words))) if and_nonzero else below)]
+        holds: Word = b.full
+        if and_nonzero:
+            holds = _is_nonzero(b, tools.library.field.union(b, k))
+        below = b.borrow_mask(b.sub_words(b.read(k), limbs(limit, b.bits), b.length(k))[1])
+        return [b.negate(b.and_(below, holds))]
 
     condition = f"{'0 < ' if and_nonzero else ''}k < {limit:#x}"
     claim = f"1 if {condition} else 0"
     return tools.define(exact(name, claim, limbs_of("k", size), returns=claim), body)
 
 
-def recode_odd(tools: Toolbox, size: int, top: int) -> Contract:
-    order = tools.curve.order
+def recode_odd(tools: Toolbox, k_size: int, top: int) -> Contract:
+    order, size = tools.curve.order, tools.size_for(top + 1)
 
-    def body(b: Builder, k: Memory) -> None:
+    def body(b: Builder, r: Memory, k: Memory) -> None:
         words = b.read(k)
         even = b.bit_mask(b.not_(words[0]))
-        odd = list(Summation(b, [Term(words), Term(masked(b, order, even), subtract=True)], len(words)))
-        index, bit = divmod(top, b.bits)
-        b.write(k, odd[:index] + b.add_words(odd[index:], [1 << bit], len(odd) - index))
+        odd = list(Summation(b, [Term(words), Term(masked(b, order, even), subtract=True)], b.length(r)))
+        b.write(r, [*odd[:-1], b.add(odd[-1], 1 << top % b.bits)[0]])
 
-    summary = f"k = 2^{top} + the odd one of k and k - order"
+    summary = f"r = 2^{top} + the odd one of k and k - order"
     claim = f"(k + (1 << {top}) - (0 if k & 1 else {order:#x})) % (1 << {8 * size})"
-    return tools.define(exact(f"recode_{top}", summary, limbs_of("k", size, "inout"), k=claim), body)
+    parameters = limbs_of("r", size, "out"), limbs_of("k", k_size)
+    return tools.define(exact(f"recode_{top}", summary, *parameters, r=claim), body)
 
 
-def recode_folded(tools: Toolbox, size: int, offset: int) -> Contract:
-    order = tools.curve.order
+def recode_folded(tools: Toolbox, k_size: int, offset: int) -> Contract:
+    order, size = tools.curve.order, tools.size_for((offset + 1).bit_length())
 
-    def body(b: Builder, k: Memory, keep: Word) -> None:
+    def body(b: Builder, r: Memory, k: Memory, keep: Word) -> None:
         fold = b.bit_mask(b.not_(keep))
         terms = [Term(limbs(offset, b.bits)), Term(b.read(k), negate=fold), Term(masked(b, order, fold))]
-        b.write(k, Summation(b, terms, b.length(k), b.chain_block))
+        b.write(r, Summation(b, terms, b.length(r), b.chain_block))
 
-    summary = "k = a multiple of the order + (k if keep is odd, else order - k)"
+    summary = "r = a multiple of the order + (k if keep is odd, else order - k)"
     claim = f"({offset:#x} + (k if keep else {order:#x} - k)) % (1 << {8 * size})"
-    parameters = limbs_of("k", size, "inout"), Parameter("keep", "bit")
-    return tools.define(exact("recode_folded", summary, *parameters, k=claim), body)
+    parameters = limbs_of("r", size, "out"), limbs_of("k", k_size), Parameter("keep", "bit")
+    return tools.define(exact("recode_folded", summary, *parameters, r=claim), body)
 
 
 def shift(tools: Toolbox, size: int) -> Contract:
@@ -139,12 +143,16 @@ def signed_digit(tools: Toolbox, size: int, positions: tuple[int, ...]) -> Contr
         def bit_at(position: int) -> Word:
             return b.and_(b.load(k, position // b.bits), 1 << position % b.bits)
 
-        index: Word = 0
-        for position in positions[1:]:
-            index = b.add(index, index, b.add(bit_at(position), b.full)[1])[0]
-        doubled = b.add(index, index)[0]
-        negative = b.borrow_mask(b.sub(bit_at(positions[0]), 1)[1])
-        return [b.xor(doubled, b.and_(negative, (1 << len(positions)) - 1))]
+        count, (first, low) = len(positions), divmod(positions[-1], b.bits)
+        if positions[0] - positions[-1] < count:
+            words = b.read(k)[first : positions[0] // b.bits + 1]
+            bits = b.and_(b.shift_right(words, low)[0], (1 << count) - 1)
+        else:
+            bits = 0
+            for position in positions:
+                bits = b.add(bits, bits, b.add(bit_at(position), b.full)[1])[0]
+        negative = b.borrow_mask(b.sub(bits, 1 << count - 1)[1])
+        return [b.and_(b.xor(b.add(bits, bits)[0], negative), (1 << count) - 1)]
 
     weights = enumerate(reversed(positions[1:]), start=1)
     index = " + ".join(f"(((k >> {position}) & 1) << {weight})" for weight, position in weights) or "0"
@@ -160,10 +168,11 @@ def parity(tools: Toolbox) -> Contract:
     return tools.define(contract, lambda b, data: [b.and_(b.load(data.part(0, 1), 0), 1)])
 
 
-def both(tools: Toolbox) -> Contract:
-    parameters = Parameter("a", "bit"), Parameter("b", "bit")
-    contract = exact("both", "1 if a and b are odd, else 0", *parameters, returns="a & b")
-    return tools.define(contract, lambda b, first, second: [b.and_(b.and_(first, second), 1)])
+def all_odd(tools: Toolbox, count: int) -> Contract:
+    names = "abcd"[:count]
+    parameters = (Parameter(name, "bit") for name in names)
+    contract = exact("all_odd", "1 if every argument is odd, else 0", *parameters, returns=" & ".join(names))
+    return tools.define(contract, lambda b, *bits: [reduce(b.and_, (*bits, 1))])
 
 
 def _is_nonzero(b: Builder, word: Word) -> Word:
