@@ -27,7 +27,7 @@ REPORT_NAME = "report.html"
 STEPS_PER_ROUND = 20
 MOST_STEPS = 1_000_000
 # By default the steps times the bytes of code are this, so that a search takes about as long for any field.
-DEFAULT_EFFORT = 400_000
+DEFAULT_EFFORT = 320_000
 FEWEST_DEFAULT_STEPS, MOST_DEFAULT_STEPS = 10, 200
 # Local search goes to the default, the fastest few, and a few more along the front.
 FASTEST, ALONG_THE_FRONT = 3, 2

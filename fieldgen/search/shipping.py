@@ -33,13 +33,18 @@ def problem_of(origin: Origin) -> Problem:
     )
 
 
-def search(origin: Origin, steps: int) -> Schedule:
-    """It records the cycles that it reached, so that a test can tell when it has gone stale."""
+def search(origin: Origin, steps: int, start: Schedule | None = None) -> Schedule:
+    """It records the cycles that it reached, so that a test can tell when it has gone stale.
+
+    From a start, it keeps the structure and whichever tunings still help.
+    """
     problem = problem_of(origin)
-    point = tasks.measure(problem, Schedule.of(problem.request, Decisions(_best_choices(problem, origin))))
+    decisions = start.decisions(tentative=True) if start else Decisions(_best_choices(problem, origin))
+    used = tasks.builder_for(problem.request).assembled(decisions).decisions
+    point = tasks.measure(problem, Schedule.of(problem.request, used))
     assert point
     for done in range(0, steps, STEPS_PER_ROUND):
-        point = tasks.improve(problem, point, str(done), STEPS_PER_ROUND)
+        point = tasks.improve(problem, point, f"{origin.cycles} {done}", STEPS_PER_ROUND)
     return point.schedule.model_copy(update={"origin": origin.model_copy(update={"cycles": point.cycles})})
 
 
@@ -63,6 +68,8 @@ def _best_choices(problem: Problem, origin: Origin) -> Choices:
         return best
 
     planned = builder.planner.choose(LEVELS[origin.optimize][0].thrift)
+    if not origin.most_bytes:
+        return planned
     # Whether a square has code of its own is too long a step for a descent.
     squares = (builder.space.first_shape(), Shape(as_product=True)) if thrifty else (planned.sqr,)
     return min((descended(replace(planned, sqr=square)) for square in squares), key=score)
