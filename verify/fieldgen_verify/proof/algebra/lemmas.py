@@ -24,6 +24,8 @@ class Lemmas:
         self._effort = effort
         self._survey = Survey(system)
         self._asked: set[int] = set()
+        # Lost carries that look explicable, but are worth the effort only if something else fails.
+        self.postponed: set[int] = set()
 
     def remainder(self, value: Poly, modulus: int) -> Poly:
         """What is left of `value` after rewriting. If nothing is, it is a multiple of `modulus`."""
@@ -45,7 +47,8 @@ class Lemmas:
         """Try the quotients among these that were never asked about. True if any is now settled."""
         progress = False
         for number in self._effort.second_chances(self.system, numbers - self._asked):
-            if (value := self.explain(number)) is not None:
+            # Explaining one of them can settle others on the way.
+            if number not in self._asked and (value := self.explain(number)) is not None:
                 self.system.settle(number, value)
                 progress = True
         return progress
@@ -100,6 +103,8 @@ class Lemmas:
         before = self._effort.left
         for stage in stages:
             answer = None if stage.is_repeat else attempt({}, stage, seen)
+            if answer is None and stage.is_repeat and self.settle_some(self.postponed & set(range(limit))):
+                answer = attempt({}, stage, seen)
             if answer is None:
                 answer = by_cases({}, stage, seen, stage.splits)
             if answer is not None:

@@ -2,6 +2,8 @@
 
 from collections import defaultdict
 
+import numpy as np
+
 from fieldgen_verify.proof.algebra import polynomial as poly
 from fieldgen_verify.proof.algebra.lemmas import Lemmas
 from fieldgen_verify.proof.algebra.polynomial import Poly, PolyKey
@@ -42,7 +44,8 @@ class Splitter:
         cuts = self._cuts[poly.key(value)]
         if bits not in cuts:
             cuts[bits] = (
-                self._between_fields(value, bits, fate)
+                self._complemented(value, bits, fate)
+                or self._between_fields(value, bits, fate)
                 or self._through_sign(value, bits)
                 or self._beside_earlier_cut(cuts, bits, fate)
                 or self._divide(value, bits, fate)
@@ -58,10 +61,20 @@ class Splitter:
             least, most = samples.min(), samples.max()
             if low <= least and most <= low + 1:
                 if least == most and self._lemmas.within(value, least, most, thorough=False):
-                    self._flags[known] = poly.constant(least)
+                    self._flags[known] = self._system.define(value, least, most)
                 elif self._lemmas.within(value, low, low + 1):
                     self._flags[known] = self._system.define(value, low, low + 1)
         return self._flags[known]
+
+    def _complemented(self, value: Poly, bits: int, fate: Fate) -> Parts | None:
+        """The parts of NOT x are the complements of the parts of x."""
+        ones = value.get((), 0)
+        if (ones + 1) % (1 << bits) or any(each > 0 for monomial, each in value.items() if monomial):
+            return None
+        low, high = self.split(poly.add(poly.constant(ones), value, -1), bits, fate)
+        return poly.add(poly.constant((1 << bits) - 1), low, -1), poly.add(
+            poly.constant(ones >> bits), high, -1
+        )
 
     def _between_fields(self, value: Poly, bits: int, fate: Fate) -> Parts | None:
         """Leave out terms that lie wholly above the cut, or in a field of their own below it."""
@@ -146,6 +159,10 @@ class Splitter:
             self._signed[remainder] = (bits, total, poly.add(wraps, poly.offset(carry, floor), -1))
         if self._is_cancelled(value, remainder, base):
             return {}, poly.offset(carry, floor)
+        if fate is not Fate.READ and (
+            least >= 0 if is_small else not np.ptp(system.variables[quotient].samples)
+        ):
+            self._lemmas.postponed.add(quotient)
         if is_small and fate is not Fate.READ:
             return word, poly.offset(carry, floor)
         if (known := self._known_quotient(value, bits, quotient, fate)) is None:

@@ -47,6 +47,7 @@ class System:
     def define(self, value: Poly, low: int, high: int) -> Poly:
         """`value` in terms of one new variable. The caller has shown that it lies in low .. high."""
         if low == high:
+            self.learn(poly.offset(value, -low))
             return poly.constant(low)
         named = poly.offset(poly.variable(len(self.variables)), low)
         self._create(Role.DEFINED, high - low, poly.add(value, named, -1), self.sample(value) - low)
@@ -72,6 +73,18 @@ class System:
         other.relation = poly.add(other.relation, equality, other.relation[(number,)])
         settled.relation = equality
         settled.role = other.role = Role.DEFINED
+
+    def learn(self, zero: Poly) -> None:
+        """Record that a sum is always zero, by solving it for its latest carry. Otherwise it is forgotten."""
+        while (number := max(poly.variables(zero), default=None)) is not None:
+            variable, sign = self.variables[number], zero.get((number,))
+            if sign not in (1, -1) or sum(number in monomial for monomial in zero) > 1:
+                return
+            if variable.role is Role.QUOTIENT:
+                self.settle(number, poly.add(poly.variable(number), zero, -sign))
+            if variable.role is not Role.DEFINED or variable.relation[(number,)] != -1:
+                return
+            zero = poly.add(zero, variable.relation, sign)
 
     def tighten(self, number: int, top: int) -> None:
         self.check(poly.variable(number), 0, top)
