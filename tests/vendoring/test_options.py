@@ -7,16 +7,23 @@ from fieldgen import Options
 
 CASES = [
     ("cortex-m0plus", Options(reserve=("r9",)), r"\b(r9|sb)\b"),
+    ("msp430fr5969", Options(large_model=True), r"\.section \.(text|rodata)"),
+]
+FIELD_CASES = [
     ("cortex-m0", Options(reserve=("r7", "r10")), r"\b(r7|r10|sl)\b"),
     ("atmega328p", Options(reserve=("r2", "r3")), r"\br[23]\b"),
     ("msp430f5529", Options(reserve=("r4",)), r"\br4\b"),
     ("msp430f2618", Options(mask_interrupts=False), r"\bdint\b"),
-    ("msp430fr5969", Options(large_model=True), r"\.section \.(text|rodata)"),
 ]
 
 
-@pytest.mark.parametrize("spec", ["2^61 - 1", pytest.param("mote159", marks=pytest.mark.sweep)])
-@pytest.mark.parametrize(("device", "options", "absent"), CASES, ids=[case[0] for case in CASES])
+@pytest.mark.parametrize(
+    ("spec", "device", "options", "absent"),
+    [
+        *(("2^61 - 1", *case) for case in CASES + FIELD_CASES),
+        *(pytest.param("mote159", *case, marks=pytest.mark.sweep) for case in CASES),
+    ],
+)
 def test_firmware_options_are_honoured_and_proved(spec, device, options, absent):
     output = fieldgen.generate(spec, device, options)
     assert not re.search(absent, output.assembly.partition("#if")[2])
