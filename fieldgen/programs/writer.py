@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from contextlib import contextmanager, nullcontext
+from math import inf
 from typing import TypeVar
 
 from fieldgen.contract import Contract
@@ -21,6 +22,7 @@ from fieldgen.programs.ir import (
     inline_single_uses,
 )
 from fieldgen.programs.toolbox import Toolbox
+from fieldgen.schedule.registers import OutOfRegistersError
 
 Terms = Mapping[Operand, int]
 Result = TypeVar("Result")
@@ -227,11 +229,16 @@ class Writer:
         for way in ways:
             with self._recording() as steps:
                 trials.append((way(), steps))
-        result, steps = (
-            min(trials, key=lambda trial: cycles(self.tools, trial[1])) if trials[1:] else trials[0]
-        )
+        result, steps = min(trials, key=lambda trial: self._price(trial[1])) if trials[1:] else trials[0]
         self.steps += steps
         return result
+
+    def _price(self, steps: Iterable[Step]) -> float:
+        try:
+            return cycles(self.tools, steps)
+        except OutOfRegistersError:
+            # Reserved registers can rule out one way and leave another.
+            return inf
 
 
 def cycles(tools: Toolbox, steps: Iterable[Step]) -> int:

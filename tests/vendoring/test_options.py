@@ -35,3 +35,8 @@ def test_a_subset_exports_nothing_else():
     output = fieldgen.generate("2^61 - 1", "cortex-m0", Options(functions=("inv",)))
     assert re.findall(r"\.global (\w+)", output.assembly) == re.findall(r"(\w+)\(.*\);", output.header)
     assert list(output.manifest["functions"]) == ["inv"]
+
+
+def test_a_curve_falls_back_to_fermat_when_the_gcd_lacks_registers():
+    options = Options(reserve=("r7",), functions=("scalarmult",))
+    assert "_gcd_" not in fieldgen.generate("mote159", "cortex-m0", options, verify=False).assembly
