@@ -27,6 +27,7 @@ class Field:
     word_bits: int
     # Whether passes over an element are loops.
     rolled: bool = False
+    unrolled_sums: bool = False
 
     @property
     def prime(self) -> int:
@@ -83,8 +84,9 @@ class Field:
 
         def body(b: Builder, *arguments: Memory) -> None:
             memories = dict(zip(inputs, arguments[len(outputs) :], strict=True))
-            if self.rolled and len(outputs) == 1:
-                (row,) = outputs.values()
+            row, *other_rows = outputs.values()
+            is_plain_sum = [abs(factor) for factor in row.values()] == [1, 1]
+            if self.rolled and not other_rows and not (is_plain_sum and self.unrolled_sums):
                 b.note(f"t = {_formula(row)}")
                 if rolling.combine(
                     b, self.reduction, arguments[0], [(k, memories[x]) for x, k in row.items()]

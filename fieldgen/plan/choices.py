@@ -25,15 +25,16 @@ class Choices:
     sqr: Shape
     # Whether additions, selections and conversions are loops.
     rolled: bool = False
+    # Whether plain additions and subtractions stay written out even so. Their loops cost the most.
+    unrolled_sums: bool = False
 
     def with_shape(self, product: Product, shape: Shape) -> Self:
         return replace(self, mul=shape) if product == "mul" else replace(self, sqr=shape)
 
     def field(self, prime: int, target: Target) -> Field:
         reduction = REDUCTIONS[self.reduction](prime, target.word_bits, digit_words(target), self.variant)
-        return Field(
-            reduction, Multiplier(reduction.length, self.mul, self.sqr), target.word_bits, self.rolled
-        )
+        multiplier = Multiplier(reduction.length, self.mul, self.sqr)
+        return Field(reduction, multiplier, target.word_bits, self.rolled, self.unrolled_sums)
 
 
 @dataclass(frozen=True)

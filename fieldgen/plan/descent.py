@@ -48,7 +48,10 @@ def _change(old: Choices, new: Choices) -> Change:
 
 
 def _settings(choices: Choices) -> dict[str, object]:
-    settings: dict[str, object] = {"rolled": choices.rolled, "variant": (choices.reduction, choices.variant)}
+    settings: dict[str, object] = {
+        "rolled": (choices.rolled, choices.unrolled_sums),
+        "variant": (choices.reduction, choices.variant),
+    }
     for product, shape in (("mul", choices.mul), ("sqr", choices.sqr)):
         settings |= {f"{product} {key}": value for key, value in asdict(shape).items() if key != "shared"}
         settings |= {f"{product} shared {depth}": True for depth in shape.shared}

@@ -63,6 +63,7 @@ class Schedule(TomlTable):
     reduction: ReductionKind
     variant: str
     rolled: bool = False
+    unrolled_sums: bool = False
     mul: Shape
     sqr: Shape
     routines: dict[str, RoutineTuning] = Field(default_factory=dict)
@@ -93,6 +94,7 @@ class Schedule(TomlTable):
             reduction=choices.reduction,
             variant=choices.variant,
             rolled=choices.rolled,
+            unrolled_sums=choices.unrolled_sums,
             mul=choices.mul,
             sqr=choices.sqr,
             routines={
@@ -105,7 +107,9 @@ class Schedule(TomlTable):
     def decisions(self, tentative: bool = False) -> Decisions:
         tunings = {name: Tuning(entry.moves, entry.picks) for name, entry in self.routines.items()}
         return Decisions(
-            Choices(self.reduction, self.variant, self.mul, self.sqr, self.rolled), tunings, tentative
+            Choices(self.reduction, self.variant, self.mul, self.sqr, self.rolled, self.unrolled_sums),
+            tunings,
+            tentative,
         )
 
     def applied_to(self, request: Request) -> Request:

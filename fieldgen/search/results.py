@@ -63,7 +63,7 @@ def schedule_text(schedule: Schedule) -> str:
 
 def choices_of(schedule: Schedule) -> Document:
     return schedule.model_dump(
-        mode="json", include={"reduction", "variant", "rolled", "mul", "sqr", "reserve"}
+        mode="json", include={"reduction", "variant", "rolled", "unrolled_sums", "mul", "sqr", "reserve"}
     )
 
 

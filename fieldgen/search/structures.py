@@ -30,7 +30,12 @@ class Structures:
             yield from self._schedules(self._multipliers(base))
         # Rolled passes are those of the additions, selections and conversions.
         if len(self._products) != 1:
-            yield from self._schedules([replace(base, rolled=not base.rolled)])
+            yield from self._schedules(
+                [
+                    replace(base, rolled=not base.rolled, unrolled_sums=False),
+                    replace(base, rolled=True, unrolled_sums=not base.unrolled_sums),
+                ]
+            )
         yield from self._with_fewer_registers(base)
 
     def refinements(self, points: Sequence[Point]) -> Iterator[Schedule]:
