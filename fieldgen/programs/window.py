@@ -18,7 +18,7 @@ from fieldgen.programs.toolbox import Toolbox
 from fieldgen.programs.weierstrass import all_hold, read_point, read_scalar, write_point
 from fieldgen.programs.writer import Element, Writer
 
-# A fifth bit would double the table on the stack, and save under 2% of the cycles at 256 bits.
+# A fifth bit would double the table on the stack, and at 256 bits building it costs most of the gain.
 _WIDEST = 4
 # One array or table for x, and one for y.
 Entries = tuple[Variable, Variable] | tuple[Table, Table]

@@ -7,13 +7,14 @@ import pytest
 from cryptography.hazmat.primitives.asymmetric import ec, x448, x25519
 from fieldgen_verify.execute.concrete import call
 from fieldgen_verify.execute.translated import TranslatedMachine
-from fieldgen_verify.program import Program
 from fieldgen_verify.testing import curves
+from support.machines import loaded
 from support.outputs import generated
 from support.small_curves import montgomery_curves, weierstrass_curves
 
 import fieldgen
 from fieldgen.errors import InputError
+from fieldgen.spec.request import CURVE_FUNCTIONS
 from fieldgen.spec.spec import load_spec
 
 FAST = "cortex-m0plus"
@@ -22,8 +23,8 @@ sweep = pytest.mark.sweep
 
 class Device:
     def __init__(self, output):
-        self.manifest = manifest = output.manifest
-        self.program = Program.assemble(output.assembly, manifest["target_description"], manifest["options"])
+        self.manifest = output.manifest
+        self.program, _ = loaded(output)
 
     def multiply(self, scalar, *point):
         """The point, or None for -1. With no point given, it multiplies the base point."""
@@ -77,7 +78,7 @@ RFC_7027 = (
         ("curve25519", FAST, {}, RFC_7748_X25519),
         ("curve25519", "atmega328p", {}, RFC_7748_X25519),
         ("p256", FAST, {}, RFC_5903),
-        ("brainpoolp256r1", FAST, {}, RFC_7027),
+        ("brainpoolp256r1", FAST, {"functions": CURVE_FUNCTIONS}, RFC_7027),
         pytest.param("curve448", FAST, {}, RFC_7748_X448, marks=sweep),
         pytest.param("curve25519", "msp430fr5969", {"optimize": "size"}, RFC_7748_X25519, marks=sweep),
         pytest.param("p256", "msp430f5529", {"scalarmult": "ladder"}, RFC_5903, marks=sweep),
@@ -180,7 +181,7 @@ def test_two_parties_agree_on_a_key(target):
     ids=["window", "co-z", "montgomery"],
 )
 def test_a_users_tiny_curve(spec, options, target):
-    options = fieldgen.Options(functions=("scalarmult", "scalarmult_base"), **options)
+    options = fieldgen.Options(functions=CURVE_FUNCTIONS, **options)
     chip = Device(fieldgen.generate(spec, target, options, verify=False))
     base, order = curves.base_point(spec.prime, spec.curve), spec.curve.order
     for k in (*range(4), *range(order - 32, order + 1, 2), order - 1):
