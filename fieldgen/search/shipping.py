@@ -62,7 +62,7 @@ def _best_choices(problem: Problem, origin: Origin) -> Choices:
         return cost.cycles * float(oversize**OVERSIZE_PENALTY * cost.code_bytes**THRIFT)
 
     def descended(best: Choices) -> Choices:
-        for product in ("sqr", "mul", "sqr"):
+        for product in ("mul", "sqr", "mul"):
             near = partial(builder.space.neighbours, product=product, thrifty=thrifty)
             best = descend(best, partial(_and_rolled, near) if thrifty else near, score, HOPELESS)
         return best
