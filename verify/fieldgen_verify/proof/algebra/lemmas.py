@@ -4,7 +4,6 @@ The search chooses steps and case splits. Every conclusion is read from a form.
 """
 
 from collections.abc import Callable, Iterable, Iterator
-from dataclasses import replace
 from functools import partial
 
 from fieldgen_verify.proof.algebra import polynomial as poly
@@ -119,10 +118,7 @@ class Lemmas:
             # Crossed bounds mean that no input is in this case, and then any value will do.
             if least >= most:
                 return poly.constant(least if least == most else 0)
-        for plan in self._effort.plans(stage, case):
-            if (value := self._whole_part(quotient, case, replace(plan, start=quotient), seen)) is not None:
-                return value
-        return None
+        return self._whole_part(quotient, case, Plan(stage.budget, start=quotient), seen)
 
     def _whole_part(self, quotient: int, case: Case, plan: Plan, seen: Seen) -> Poly | None:
         """Walk until the fractional terms can add up to only one integer."""

@@ -49,8 +49,7 @@ class Effort:
     def stages_for(self, system: System, quotient: int, seen: Collection[int]) -> Iterator[Stage]:
         """For a lost carry. The first attempt fills `seen`, which shows whether case splits stand a chance."""
         stages = self.stages()
-        is_plain_cut = len(poly.variables(system.variables[quotient].relation)) == 3
-        if is_plain_cut and not self.looks_constant(system, quotient, {}):
+        if _cuts_a_whole_word(system, quotient) and not self.looks_constant(system, quotient, {}):
             return
         yield from islice(stages, 2)
         if _is_function_of(system, quotient, islice(seen, _EXPLAINING_FLAGS)):
@@ -67,7 +66,8 @@ class Effort:
         flags = (
             number for number in seen if system.is_flag(number) and number not in case and number < limit
         )
-        return list(islice(flags, 1 if case else _SPLIT_CHOICES)) if len(case) < _DEEPEST_CASE else []
+        is_open = len(case) < _DEEPEST_CASE and (self.left > 0 or not case)
+        return list(islice(flags, 1 if case else _SPLIT_CHOICES)) if is_open else []
 
     def second_chances(self, system: System, numbers: Iterable[int]) -> list[int]:
         quotients = [number for number in sorted(numbers) if system.variables[number].role is Role.QUOTIENT]
@@ -79,6 +79,12 @@ class Effort:
         for flag, bit in case.items():
             in_case &= system.variables[flag].samples == bit
         return len(set(samples[in_case])) <= 1
+
+
+def _cuts_a_whole_word(system: System, quotient: int) -> bool:
+    """Whether a quotient comes from one word alone, and that word has lost nothing that it could make up for."""
+    word, *others = sorted(poly.variables(system.variables[quotient].relation))
+    return len(others) == 2 and not system.variables[word + 1].lost
 
 
 def _is_function_of(system: System, number: int, others: Iterable[int]) -> bool:

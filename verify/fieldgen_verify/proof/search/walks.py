@@ -124,6 +124,9 @@ def descend(form: Enclosure, survey: Survey, plan: Plan, seen: Seen) -> Iterator
             seen.setdefault(number)
         if role is Role.QUOTIENT:
             wanted = number not in survey.selectors and not _wraps_wholly(form, number - 1, plan)
+        elif number + 1 == plan.fact and role is Role.REMAINDER:
+            # Eliminating it would take the fact back out.
+            wanted = False
         elif role is Role.REMAINDER:
             wanted = (
                 number + 1 in form.case or number + 1 in survey.selectors or _wraps_wholly(form, number, plan)
