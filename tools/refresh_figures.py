@@ -157,8 +157,9 @@ def tables(golden: dict[str, Figures]) -> dict[str, str]:
 def methods_table() -> str:
     rows = []
     for (device, levels), (cycles, code) in METHODS.items():
-        method = None if levels else "operand-caching"
-        options = fieldgen.Options(karatsuba=levels, method=method, functions=("mul",))
+        options = fieldgen.Options(
+            karatsuba=levels, method=None if levels else "operand-caching", functions=("mul",)
+        )
         ours = fieldgen.generate("curve25519", device, options, verify=False).manifest["functions"]["mul"]
         name = f"{levels}-level Karatsuba" if levels else "Operand caching"
         multiplier = fieldgen.load_target(device).multiplier.kind.upper()

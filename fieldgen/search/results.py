@@ -72,7 +72,7 @@ def summary_of(schedule: Schedule, products: Sequence[str]) -> str:
     for product in products:
         parts.append(f"{product}: " * (len(products) > 1) + _shape_summary(getattr(schedule, product)))
     if schedule.rolled:
-        parts.append("rolled passes")
+        parts.append("rolled passes" + " but for sums" * schedule.unrolled_sums)
     if schedule.reserve:
         parts.append(f"without {' '.join(schedule.reserve)}")
     return "; ".join(parts)

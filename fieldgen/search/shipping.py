@@ -1,6 +1,5 @@
 """The search for a shipped schedule: the fastest whole function within a limit on its code."""
 
-from collections.abc import Callable, Iterable
 from dataclasses import replace
 from functools import cache, partial
 from math import inf
@@ -64,7 +63,7 @@ def _best_choices(problem: Problem, origin: Origin) -> Choices:
     def descended(best: Choices) -> Choices:
         for product in ("mul", "sqr", "mul"):
             near = partial(builder.space.neighbours, product=product, thrifty=thrifty)
-            best = descend(best, partial(_and_rolled, near) if thrifty else near, score, HOPELESS)
+            best = descend(min(_with_each_kind_of_pass(best), key=score), near, score, HOPELESS)
         return best
 
     planned = builder.planner.choose(LEVELS[origin.optimize][0].thrift)
@@ -75,5 +74,6 @@ def _best_choices(problem: Problem, origin: Origin) -> Choices:
     return min((descended(replace(planned, sqr=square)) for square in squares), key=score)
 
 
-def _and_rolled(near: Callable[[Choices], Iterable[Choices]], choices: Choices) -> list[Choices]:
-    return [*near(choices), replace(choices, rolled=not choices.rolled)]
+def _with_each_kind_of_pass(choices: Choices) -> list[Choices]:
+    kinds = ((False, False), (True, True), (True, False))
+    return [replace(choices, rolled=rolled, unrolled_sums=sums) for rolled, sums in kinds]
