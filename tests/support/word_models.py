@@ -120,7 +120,9 @@ class Words:
         for i, word in enumerate(quotient):
             multiple[i:] = self.row(multiple[i:], self.constant(prime, count + 1 - i), word)[:-1]
         rest, _ = self.subtract(product[: count + 1], multiple)
-        return self.select_reduced(self.select_reduced(rest, prime), prime)[:count]
+        difference, mask = self.subtract(rest, self.constant(prime, count))
+        *words, top = self.add(difference, [mask & digit for digit in self.constant(prime, count)])[0]
+        return self.reduce_once(words, top, prime)
 
 
 def field_for(prime, bits, reduction):

@@ -16,6 +16,9 @@ from fieldgen_verify.proof.search.walks import Plan, Seen, Survey, descend, rewr
 # Tries to answer a question in one case. A claim's only answer is the zero polynomial; None is no answer.
 Attempt = Callable[[Case, Stage, Seen], Poly | None]
 
+# Wider intervals are not worth keeping track of.
+_NEARLY_SETTLED = 4
+
 
 class Lemmas:
     def __init__(self, system: System, effort: Effort) -> None:
@@ -32,7 +35,7 @@ class Lemmas:
             form = Residue(self.system, value, modulus)
             for _ in rewrite(form, self._survey, self._effort.whole):
                 pass
-            if not self.settle_some(poly.variables(form.terms)):
+            if not self.settle_some(poly.variables(form.terms), thorough=True):
                 return form.terms
             self._effort.spend(form.work)
 
@@ -42,12 +45,12 @@ class Lemmas:
         next(rewrite(form, self._survey, self._effort.whole), None)
         return not form.terms
 
-    def settle_some(self, numbers: set[int]) -> bool:
+    def settle_some(self, numbers: set[int], thorough: bool = False) -> bool:
         """Try the quotients among these that were never asked about. True if any is now settled."""
         progress = False
         for number in self._effort.second_chances(self.system, numbers - self._asked):
             # Explaining one of them can settle others on the way.
-            if number not in self._asked and (value := self.explain(number)) is not None:
+            if number not in self._asked and (value := self.explain(number, thorough)) is not None:
                 self.system.settle(number, value)
                 progress = True
         return progress
@@ -69,11 +72,11 @@ class Lemmas:
             return False
         return self._solve(attempt, self._effort.stages(thorough), {}, len(self.system.tops)) is not None
 
-    def explain(self, quotient: int) -> Poly | None:
+    def explain(self, quotient: int, thorough: bool = True) -> Poly | None:
         """Try to prove that a lost carry equals a polynomial in earlier variables."""
         self._asked.add(quotient)
         seen: Seen = {}
-        stages = self._effort.stages_for(self.system, quotient, seen)
+        stages = self._effort.stages_for(self.system, quotient, seen, thorough)
         return self._solve(partial(self._carry_in_case, quotient), stages, seen, quotient - 1)
 
     def glance(self, quotient: int) -> Poly | None:
@@ -102,10 +105,12 @@ class Lemmas:
         before = self._effort.left
         for stage in stages:
             answer = None if stage.is_repeat else attempt({}, stage, seen)
-            if answer is None and stage.is_repeat and self.settle_some(self.postponed & set(range(limit))):
-                answer = attempt({}, stage, seen)
             if answer is None:
                 answer = by_cases({}, stage, seen, stage.splits)
+            if answer is None and stage.is_repeat and self.settle_some(self.postponed & set(range(limit))):
+                answer = attempt({}, stage, seen)
+                if answer is None:
+                    answer = by_cases({}, stage, seen, stage.splits)
             if answer is not None:
                 # Only failures use up the allowance.
                 self._effort.left = before
@@ -127,10 +132,12 @@ class Lemmas:
         form.keep_fractions_only()
         aside: Poly | None = None
         for _ in self._walk(form, plan, seen):
+            low, high = form.interval()
+            if high - low > _NEARLY_SETTLED:
+                continue
             if form.aside != aside:
                 aside = dict(form.aside)
                 least, most = self.system.interval(poly.add(poly.variable(quotient), aside, -1))
-            low, high = form.interval()
             least, most = max(least, low), min(most, high)
             if least == most and all(number < quotient - 1 for number in poly.variables(aside)):
                 return poly.offset(aside, least)

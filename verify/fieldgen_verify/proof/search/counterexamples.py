@@ -2,7 +2,6 @@
 
 from collections.abc import Collection, Iterator, Mapping, Sequence
 from dataclasses import dataclass
-from itertools import islice
 
 from fieldgen_verify.proof.bitblast import find_nonzero, multiplies_words
 from fieldgen_verify.proof.contracts import Field
@@ -15,7 +14,7 @@ from fieldgen_verify.proof.simulation import Samples, Simulation, as_samples
 _ROUNDS = 4
 _TRIALS_PER_ROUND = 512
 _EVENTS = 64
-_QUERIES = 12
+_QUERIES = 6
 _LARGEST_QUERY = 4000
 _ALLOWANCE = 10_000_000
 
@@ -49,7 +48,7 @@ def hunt(
         trials = trial_inputs(unknowns, field, _TRIALS_PER_ROUND, seed, aimed=True)
         if found := first_failure(obligations, trials):
             return found
-    for event in islice(_unseen_events(graph, nodes, trials, suspects), _QUERIES):
+    for event in _unseen_events(nodes, trials, suspects):
         for model in _models(graph, event, trials):
             # The inputs that the event leaves free keep their many trial values.
             fixed = {node: as_samples([value] * _TRIALS_PER_ROUND) for node, value in model.items()}
@@ -59,7 +58,7 @@ def hunt(
 
 
 def _unseen_events(
-    graph: Graph, nodes: Sequence[Node], trials: Mapping[Node, Samples], suspects: Collection[int]
+    nodes: Sequence[Node], trials: Mapping[Node, Samples], suspects: Collection[int]
 ) -> Iterator[Value]:
     """Values that were zero on every trial: a dropped carry, or a flag that is read, leaving its usual state."""
     dropped = [
@@ -69,9 +68,10 @@ def _unseen_events(
     ]
     flags = [node for node, (low, high) in intervals(nodes).items() if high - low == 1]
     simulation = Simulation([*dropped, *flags], trials, _TRIALS_PER_ROUND)
-    steady = [each for each in dict.fromkeys([*flags, *dropped]) if len(set(simulation[each])) == 1]
-    for value in sorted(steady[-_EVENTS:], key=lambda value: len(cone([value]))):
-        yield value - simulation[value][0]
+    for values in (flags, dropped):
+        steady = [each for each in dict.fromkeys(values) if len(set(simulation[each])) == 1]
+        for value in sorted(steady[-_EVENTS:], key=lambda value: len(cone([value])))[:_QUERIES]:
+            yield value - simulation[value][0]
 
 
 def _models(graph: Graph, event: Value, trials: Mapping[Node, Samples]) -> Iterator[dict[Node, int]]:

@@ -38,7 +38,7 @@ class Effort:
     def spend(self, work: int) -> None:
         self.left -= work
 
-    def stages(self, thorough: bool = True) -> Iterator[Stage]:
+    def stages(self, thorough: bool) -> Iterator[Stage]:
         """Cheap attempts first. Long walks stop being offered once the proof has used up its allowance."""
         yield Stage(self.local, 1)
         if self.left > 0:
@@ -46,9 +46,11 @@ class Effort:
         if self.left > 0 and thorough:
             yield Stage(self.whole, 2, is_repeat=True)
 
-    def stages_for(self, system: System, quotient: int, seen: Collection[int]) -> Iterator[Stage]:
+    def stages_for(
+        self, system: System, quotient: int, seen: Collection[int], thorough: bool
+    ) -> Iterator[Stage]:
         """For a lost carry. The first attempt fills `seen`, which shows whether case splits stand a chance."""
-        stages = self.stages()
+        stages = self.stages(thorough)
         if _cuts_a_whole_word(system, quotient) and not self.looks_constant(system, quotient, {}):
             return
         yield from islice(stages, 2)

@@ -21,7 +21,8 @@ class Fate(Enum):
 
 class Liveness:
     def __init__(self, nodes: Sequence[Node]) -> None:
-        self._read_from: set[tuple[Value, int]] = set()
+        self._field_starts: set[tuple[Value, int]] = set()
+        self._shifted_by: set[tuple[Value, int]] = set()
         self._users: defaultdict[Value, list[Node]] = defaultdict(list)
         for node in nodes:
             operand, last = node.operands[0], node.operands[-1]
@@ -29,20 +30,21 @@ class Liveness:
                 if isinstance(each, Node):
                     self._users[each].append(node)
             if node.operator == "shr":
-                self._read_from.add(_origin(operand, node.constant))
+                self._shifted_by.add(_origin(operand, node.constant))
             elif node.operator == "and" and isinstance(last, int):
                 starts = [field[last < 0] for field in bit_fields(~last if last < 0 else last)]
-                self._read_from.update(_origin(operand, start) for start in starts if start)
+                self._field_starts.update(_origin(operand, start) for start in starts if start)
 
     def is_cut(self, value: Value, position: int) -> bool:
         """Whether some instruction takes the bits of `value` from `position` up."""
-        return _origin(value, position) in self._read_from
+        origin = _origin(value, position)
+        return origin in self._shifted_by or origin in self._field_starts
 
     def fate(self, masked: Node, position: int) -> Fate:
         """Of the bits from `position` up, in the operand of an AND with a constant."""
         if self.is_cut(masked.operands[0], position):
             return Fate.READ
-        is_signed = position > 1 and self.is_cut(masked, position - 1)
+        is_signed = position > 1 and _origin(masked, position - 1) in self._shifted_by
         if self._only_wraps(masked, masked.operands[-1]):
             return Fate.DEFERRED
         return Fate.SIGNED if is_signed else Fate.LOST

@@ -12,6 +12,8 @@ from fieldgen_verify.proof.algebra.system import Role, System
 # Variables met on a walk, as an ordered set.
 Seen = dict[int, None]
 
+_ASIDE_GROWTH = 16
+
 
 class Survey:
     """How each flag is used, kept up to date as the system grows."""
@@ -110,10 +112,14 @@ def descend(form: Enclosure, survey: Survey, plan: Plan, seen: Seen) -> Iterator
     # A carry that is to be eliminated must keep its square, or the words beside it would not cancel.
     form.simplified = survey.selectors
     agenda = _Agenda(form, survey, quotients_first=True)
-    fact = plan.fact
+    fact, checked = plan.fact, 0
     for number in agenda:
         if form.work > plan.budget:
             return
+        if len(form.aside) > checked + _ASIDE_GROWTH:
+            checked = len(form.aside)
+            if _has_whole_products(form):
+                return
         if fact is not None and number < fact:
             agenda.extend([number, *_bring_in(form, survey, fact, plan.budget)])
             fact = None
@@ -136,6 +142,13 @@ def descend(form: Enclosure, survey: Survey, plan: Plan, seen: Seen) -> Iterator
         if wanted:
             agenda.eliminate(number)
             yield
+
+
+def _has_whole_products(form: Enclosure) -> bool:
+    """Whether the walk has run into the upper half of a product, as it does from a carry that is truly unknown."""
+    is_flag = form.system.is_flag
+    products = sum(len(monomial) - sum(map(is_flag, monomial)) > 1 for monomial in form.aside)
+    return products > _ASIDE_GROWTH // 2
 
 
 def _wraps_wholly(form: Enclosure, remainder: int, plan: Plan) -> bool:
