@@ -37,6 +37,8 @@ LEVELS = {
     "speed": (Level(0.04, 0), Level(0.3, 1, cures=1.8), Level(0.8, 2, cures=3), Level(4, 3)),
     "size": (Level(0.8, 0), Level(4, 3)),
 }
+# A file with every function is rarely less than this many times as large as its multiplication.
+FILE_OVER_MUL = 2.5
 
 
 @dataclass(frozen=True)
@@ -81,6 +83,9 @@ class ModuleBuilder:
             decisions = self._shipped(level.thrift)
             if decisions is None:
                 progress("choosing the multiplier and the reduction")
+                if level.shrink < len(BUDGETS) - 1 and (problem := self._far_too_large(level.thrift)):
+                    problems.append(problem)
+                    continue
                 decisions = Decisions(self.planner.choose(level.thrift))
             progress("scheduling the functions")
             build = self.assembled(decisions, level.shrink)
@@ -135,6 +140,13 @@ class ModuleBuilder:
             ):
                 return decisions
         return None
+
+    def _far_too_large(self, thrift: float) -> str | None:
+        """This saves the descent, which is slow for just the primes whose code is large."""
+        size, target = self.planner.first_guess_bytes(thrift), self.request.target
+        if self.request.options.functions or size * FILE_OVER_MUL <= target.memory.flash:
+            return None
+        return f"mul alone takes {size:,} bytes, and {target.name} has {target.memory.flash:,} of flash"
 
     def _misfit(self, build: Build) -> str | None:
         listing, target = build.module.listing, self.request.target

@@ -48,9 +48,7 @@ class Planner:
         functions = self._space.options.functions or PRODUCTS
         wanted = {product for function in functions for product in PRODUCTS.get(function, ())}
         thrifty = thrift >= THRIFT_TO_SHARE
-        # Where the two share code, neither can be judged alone.
-        first = BOTH if thrifty else BOTH[:1]
-        best = min(self._space.starts(thrifty), key=partial(self._score, first, thrift))
+        first, best = _judged_with_mul(thrift), self._start(thrift)
         if "mul" in wanted:
             best = self._descend(best, "mul", first, thrift)
         if "sqr" in wanted:
@@ -60,6 +58,15 @@ class Planner:
         if self._score(first, thrift, best) == inf:
             raise InputError("too few registers are left for a multiplication: reserve fewer")
         return replace(best, rolled=thrift >= THRIFT_TO_ROLL)
+
+    def first_guess_bytes(self, thrift: float) -> int:
+        """The code of the multiplication that the descent would start from."""
+        price = self._price(self._start(thrift), "mul")
+        return sum(price.sizes.values()) if price else 0
+
+    def _start(self, thrift: float) -> Choices:
+        starts = self._space.starts(thrift >= THRIFT_TO_SHARE)
+        return min(starts, key=partial(self._score, _judged_with_mul(thrift), thrift))
 
     def _descend(self, best: Choices, varied: Product, judged: Sequence[Product], thrift: float) -> Choices:
         limit = self._spent + EFFORT
@@ -91,3 +98,8 @@ class Planner:
                 self._prices[key] = None
             self._spent += sum(len(draft.ops) for draft in library.drafts.values())
         return self._prices[key]
+
+
+def _judged_with_mul(thrift: float) -> Sequence[Product]:
+    """Where the two products share code, neither can be judged alone."""
+    return BOTH if thrift >= THRIFT_TO_SHARE else BOTH[:1]
