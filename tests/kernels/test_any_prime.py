@@ -14,7 +14,9 @@ from fieldgen.plan.choices import Decisions
 from fieldgen.spec.request import FUNCTIONS, Request
 
 TARGETS = ["atmega2560", "msp430f1611", "msp430f5529", "cortex-m0"]
-STRAIGHT_LINE = tuple(name for name in FUNCTIONS if name not in ("inv", "sqrt", "scalarmult", "scalarmult_base"))
+STRAIGHT_LINE = tuple(
+    name for name in FUNCTIONS if name not in ("inv", "sqrt", "scalarmult", "scalarmult_base")
+)
 
 
 def examples(count):
