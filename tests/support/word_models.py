@@ -115,14 +115,16 @@ class Words:
     def barrett(self, product, prime):
         count = len(product) // 2
         reciprocal = self.constant((1 << 2 * count * self.bits) // prime, count + 1)
-        quotient = self.schoolbook(product[count - 1 :], reciprocal)[count + 1 :]
+        quotient = self.schoolbook(product[count - 1 :], reciprocal)[count + 1 : 2 * count + 1]
         multiple = [0] * (count + 1)
         for i, word in enumerate(quotient):
             multiple[i:] = self.row(multiple[i:], self.constant(prime, count + 1 - i), word)[:-1]
         rest, _ = self.subtract(product[: count + 1], multiple)
-        difference, mask = self.subtract(rest, self.constant(prime, count))
-        *words, top = self.add(difference, [mask & digit for digit in self.constant(prime, count)])[0]
-        return self.reduce_once(words, top, prime)
+        digits = self.constant(prime, count)
+        for length in (count + 1, count):
+            difference, mask = self.subtract(rest, digits)
+            rest, _ = self.add(difference[:length], [mask & digit for digit in digits])
+        return rest
 
 
 def field_for(prime, bits, reduction):

@@ -58,11 +58,13 @@ class Effort:
             yield from stages
 
     def plans(self, stage: Stage, case: Case) -> Iterator[Plan]:
-        """The walks to try in one case: with and without each of its facts, short ones first."""
+        """The walks to try in one case: with none of its facts, the last or all, short ones first."""
+        choices = list(dict.fromkeys([(), tuple(case)[-1:], tuple(case)]))
         if case or stage.budget == self.local:
-            yield from (Plan(self.local, fact) for fact in (None, *reversed(list(case))))
+            singly = [(flag,) for flag in tuple(case)[:-1]]
+            yield from (Plan(self.local, facts) for facts in choices + singly)
         if stage.budget > self.local:
-            yield from (Plan(stage.budget, fact) for fact in (None, *list(case)[-1:]) if self.left > 0)
+            yield from (Plan(stage.budget, facts) for facts in choices if self.left > 0)
 
     def split_candidates(self, system: System, seen: Iterable[int], case: Case, limit: int) -> list[int]:
         flags = (

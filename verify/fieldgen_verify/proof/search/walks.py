@@ -13,6 +13,8 @@ from fieldgen_verify.proof.algebra.system import Role, System
 Seen = dict[int, None]
 
 _ASIDE_GROWTH = 16
+# Karatsuba on uneven halves leaves out a few products that lie above the result.
+_WHOLE_PRODUCTS = 64
 
 
 class Survey:
@@ -95,10 +97,10 @@ def rewrite(form: Residue, survey: Survey, budget: int) -> Iterator[int]:
 
 @dataclass(frozen=True)
 class Plan:
-    """`fact` is a flag of the case whose own equation is brought in. `start` is the carry to explain."""
+    """`facts` are flags of the case whose own equations are brought in. `start` is the carry to explain."""
 
     budget: int
-    fact: int | None = None
+    facts: tuple[int, ...] = ()
     start: int | None = None
 
 
@@ -112,7 +114,7 @@ def descend(form: Enclosure, survey: Survey, plan: Plan, seen: Seen) -> Iterator
     # A carry that is to be eliminated must keep its square, or the words beside it would not cancel.
     form.simplified = survey.selectors
     agenda = _Agenda(form, survey, quotients_first=True)
-    fact, checked = plan.fact, 0
+    facts, checked = sorted(plan.facts), 0
     for number in agenda:
         if form.work > plan.budget:
             return
@@ -120,9 +122,8 @@ def descend(form: Enclosure, survey: Survey, plan: Plan, seen: Seen) -> Iterator
             checked = len(form.aside)
             if _has_whole_products(form):
                 return
-        if fact is not None and number < fact:
-            agenda.extend([number, *_bring_in(form, survey, fact, plan.budget)])
-            fact = None
+        if facts and number < facts[-1]:
+            agenda.extend([number, *_bring_in(form, survey, facts.pop(), plan.budget)])
             yield
             continue
         role = system.variables[number].role
@@ -130,7 +131,7 @@ def descend(form: Enclosure, survey: Survey, plan: Plan, seen: Seen) -> Iterator
             seen.setdefault(number)
         if role is Role.QUOTIENT:
             wanted = number not in survey.selectors and not _wraps_wholly(form, number - 1, plan)
-        elif number + 1 == plan.fact and role is Role.REMAINDER:
+        elif number + 1 in plan.facts and role is Role.REMAINDER:
             # Eliminating it would take the fact back out.
             wanted = False
         elif role is Role.REMAINDER:
@@ -148,7 +149,7 @@ def _has_whole_products(form: Enclosure) -> bool:
     """Whether the walk has run into the upper half of a product, as it does from a carry that is truly unknown."""
     is_flag = form.system.is_flag
     products = sum(len(monomial) - sum(map(is_flag, monomial)) > 1 for monomial in form.aside)
-    return products > _ASIDE_GROWTH // 2
+    return products > _WHOLE_PRODUCTS
 
 
 def _wraps_wholly(form: Enclosure, remainder: int, plan: Plan) -> bool:
@@ -157,8 +158,11 @@ def _wraps_wholly(form: Enclosure, remainder: int, plan: Plan) -> bool:
         return False
     base = -form.system.variables[remainder].relation[(remainder + 1,)]
     for monomial in form.occurrences[remainder]:
-        carried = tuple(sorted(remainder + 1 if number == remainder else number for number in monomial))
-        if (form.terms[monomial] * base - form.terms.get(carried, 0)) % form.scale:
+        position = monomial.index(remainder)
+        carried = tuple(sorted((*monomial[:position], remainder + 1, *monomial[position + 1 :])))
+        # The counts are the binomial factors of a squared word.
+        expected = form.terms[monomial] * base * monomial.count(remainder)
+        if (expected - form.terms.get(carried, 0) * carried.count(remainder + 1)) % form.scale:
             return False
     return True
 

@@ -1,0 +1,136 @@
+"""The prover against exhaustive evaluation, at word sizes small enough to try every input."""
+
+import itertools
+import random
+
+import pytest
+from fieldgen_verify.proof.algebra.lowering import Lowering
+from fieldgen_verify.proof.bitblast import find_nonzero
+from fieldgen_verify.proof.contracts import Field
+from fieldgen_verify.proof.graph import Graph, Node, cone, is_zero
+from fieldgen_verify.proof.intervals import intervals
+from fieldgen_verify.proof.simulation import Simulation, as_samples
+from support.word_models import Words, field_for, prove_model
+
+BITS = 4
+ONES = (1 << BITS) - 1
+
+
+def random_program(rng, values):
+    """Instructions on words and flags, with most carries lost and masks made from flags."""
+    flags = [values[0] & 1]
+    for _ in range(rng.randint(3, 14)):
+        x, y = (rng.choice([*values[-5:], rng.choice(values), rng.randint(0, ONES)]) for _ in range(2))
+        flag, shift = rng.choice(flags), rng.randint(1, BITS - 1)
+        total = rng.choice(
+            [
+                x + y + flag,
+                x + (ONES - y) + flag,
+                x - y - flag,
+                flag - rng.choice(flags),
+                flag + rng.choice(flags) - rng.choice(flags),
+                0 - flag,
+                x * y,
+                x & y,
+                x | y,
+                x ^ y,
+                x ^ (flag * ONES),
+                x ^ ((x ^ y) & (flag * ONES)),
+                x >> shift,
+                x << shift,
+                flag ^ rng.choice(flags),
+                flag | rng.choice(flags),
+                is_zero(x),
+            ]
+        )
+        values.append(total & ONES)
+        if rng.random() < 0.5:
+            flags.append(rng.choice([total >> BITS & 1, values[-1] >> BITS - 1]))
+        elif rng.random() < 0.3:
+            values.append(total >> BITS & ONES)
+    return [value for value in values + flags[-2:] if isinstance(value, Node)][-8:]
+
+
+def every_input(inputs):
+    rows = list(itertools.product(*(range(node.constant) for node in inputs)))
+    return {node: as_samples(column) for node, column in zip(inputs, zip(*rows, strict=True), strict=True)}
+
+
+def program(seed):
+    rng, graph = random.Random(seed), Graph()
+    inputs = [graph.below(limit) for limit in (16, rng.randint(2, 16), rng.randint(2, 5))]
+    roots = random_program(rng, list(inputs))
+    everything = every_input(inputs)
+    return rng, roots, everything, Simulation(roots, everything, len(everything[inputs[0]]))
+
+
+class Blind:
+    """Stands in for the samples' extremes, so that no trial run can stop a false claim from being tried."""
+
+    def __init__(self, low, high):
+        self.min, self.max = (lambda: low), (lambda: high)
+
+
+@pytest.mark.parametrize("block", [0, *(pytest.param(n, marks=pytest.mark.sweep) for n in range(1, 4))])
+def test_whatever_is_proved_of_a_random_program_is_true_on_every_input(block, monkeypatch):
+    proved = 0
+    for seed in range(150 * block, 150 * (block + 1)):
+        rng, roots, everything, truth = program(seed)
+        # Two trial runs make the search believe, and try to prove, many things that are false.
+        trials = rng.sample(range(truth.count), 2)
+        few = {node: values[trials] for node, values in everything.items()}
+        differences = [x - y for x, y in itertools.combinations(roots[-4:], 2) if x is not y]
+        lowering = Lowering([*roots, *differences], few, Field(3, 1, 3, BITS, 1), briefly=False)
+        for value in differences:
+            for modulus in (0, 3, 16):
+                if not lowering.lemmas.remainder(lowering[value], modulus):
+                    values = Simulation([value], everything, truth.count)[value]
+                    assert not any(values % modulus if modulus else values), seed
+                    proved += 1
+        for root in roots:
+            low, high = min(truth[root]), max(truth[root])
+            for bounds in ((low + 1, high), (low, high - 1)):
+                monkeypatch.setattr(lowering.system, "sample", lambda _, bounds=bounds: Blind(*bounds))
+                assert not lowering.lemmas.within(lowering[root], *bounds), seed
+            monkeypatch.undo()
+    assert proved > 20
+
+
+def test_intervals_and_bit_vectors_agree_with_evaluation():
+    for seed in range(40):
+        rng, roots, everything, truth = program(seed)
+        for node, (low, high) in intervals(cone(roots)).items():
+            assert low <= min(truth[node]) and max(truth[node]) <= high, seed
+        difference = roots[0] - roots[-1] * 2
+        values = Simulation([difference], everything, truth.count)[difference]
+        wanted = rng.randint(min(values) - 1, max(values) + 1)
+        answer = find_nonzero(is_zero(difference - wanted), 10**7)
+        assert answer.never == (wanted not in values), seed
+        if answer.model is not None:
+            model = {node: as_samples([answer.model.get(node, 0)]) for node in everything}
+            assert Simulation([difference], model, 1)[difference][0] == wanted
+
+
+@pytest.mark.parametrize(("reduction", "prime"), [("fold", 127), ("montgomery", 211), ("barrett", 211)])
+def test_a_multiplier_that_ignores_one_carry_is_proved_only_if_it_is_right(reduction, prime):
+    field = field_for(prime, 2, reduction)
+
+    def multiplier(words):
+        return lambda a, b: getattr(words, reduction)(words.karatsuba(a, b, 1), prime)
+
+    def is_right(broken):
+        graph, words = Graph(), Words(2, broken)
+        a, b = graph.below(field.bound), graph.below(field.bound)
+        cells = multiplier(words)(*([x >> 2 * i & 3 for i in range(4)] for x in (a, b)))
+        result = sum(cell << 2 * i for i, cell in enumerate(cells))
+        inputs = every_input([a, b])
+        stored = Simulation([result], inputs, field.bound**2)[result]
+        return max(stored) < field.bound and not any((stored * field.factor - inputs[a] * inputs[b]) % prime)
+
+    def status(broken):
+        return prove_model(field, "mul", lambda a, b: multiplier(Words(2, broken))(a, b), refute=False).status
+
+    assert status(None) == "proved"
+    statuses = {broken: status(broken) for broken in range(1, 40, 3)}
+    assert "unproved" in statuses.values()
+    assert all(is_right(broken) for broken, each in statuses.items() if each == "proved")
