@@ -5,7 +5,7 @@ from fieldgen_verify.proof.prover import Prover
 
 
 class Words:
-    """A machine with a carry flag. `broken` numbers the one addition or subtraction that ignores its carry."""
+    """A machine with a carry flag. `broken` numbers the one addition that ignores its carry."""
 
     def __init__(self, bits, broken=None):
         self.bits = bits

@@ -24,8 +24,8 @@ _GUIDING_TRIALS = 64
 class Gap:
     """An obligation that is not proved.
 
-    `address` is the best guess at the instruction to blame. `dropped` lists those with unexplained lost carries.
-    `model` is Z3's counterexample.
+    `address` is the best guess at the instruction to blame. `dropped` lists those with unexplained lost
+    carries. `model` is Z3's counterexample.
     """
 
     obligation: Obligation

@@ -60,7 +60,7 @@ def hunt(
 def _unseen_events(
     nodes: Sequence[Node], trials: Mapping[Node, Samples], suspects: Collection[int]
 ) -> Iterator[Value]:
-    """Values that were zero on every trial: a dropped carry, or a flag that is read, leaving its usual state."""
+    """Values that are nonzero only when a flag or dropped carry does what it did on no trial."""
     dropped = [
         node.operands[0] >> mask.bit_length()
         for node in nodes

@@ -49,7 +49,7 @@ class Effort:
     def stages_for(
         self, system: System, quotient: int, seen: Collection[int], thorough: bool
     ) -> Iterator[Stage]:
-        """For a lost carry. The first attempt fills `seen`, which shows whether case splits stand a chance."""
+        """For a lost carry. The first attempts fill `seen`, which shows whether splits stand a chance."""
         stages = self.stages(thorough)
         if _cuts_a_whole_word(system, quotient) and not self.looks_constant(system, quotient, {}):
             return
@@ -86,7 +86,7 @@ class Effort:
 
 
 def _cuts_a_whole_word(system: System, quotient: int) -> bool:
-    """Whether a quotient comes from one word alone, and that word has lost nothing that it could make up for."""
+    """Whether a quotient comes from one word alone, which has no lost carry for it to make up for."""
     word, *others = sorted(poly.variables(system.variables[quotient].relation))
     return len(others) == 2 and not system.variables[word + 1].lost
 

@@ -114,6 +114,8 @@ def descend(form: Enclosure, survey: Survey, plan: Plan, seen: Seen) -> Iterator
     # A carry that is to be eliminated must keep its square, or the words beside it would not cancel.
     form.simplified = survey.selectors
     agenda = _Agenda(form, survey, quotients_first=True)
+    # Words whose carries have been eliminated. Eliminating them too would go round in circles.
+    slack: set[int] = set()
     facts, checked = sorted(plan.facts), 0
     for number in agenda:
         if form.work > plan.budget:
@@ -126,27 +128,30 @@ def descend(form: Enclosure, survey: Survey, plan: Plan, seen: Seen) -> Iterator
             agenda.extend([number, *_bring_in(form, survey, facts.pop(), plan.budget)])
             yield
             continue
-        role = system.variables[number].role
         if survey.is_notable(number):
             seen.setdefault(number)
-        if role is Role.QUOTIENT:
-            wanted = number not in survey.selectors and not _wraps_wholly(form, number - 1, plan)
-        elif number + 1 in plan.facts and role is Role.REMAINDER:
-            # Eliminating it would take the fact back out.
-            wanted = False
-        elif role is Role.REMAINDER:
-            wanted = (
-                number + 1 in form.case or number + 1 in survey.selectors or _wraps_wholly(form, number, plan)
-            )
-        else:
-            wanted = role is Role.DEFINED
-        if wanted:
+        if number not in slack and _is_due(form, survey, plan, number):
+            if system.variables[number].role is Role.QUOTIENT:
+                slack.add(number - 1)
             agenda.eliminate(number)
             yield
 
 
+def _is_due(form: Enclosure, survey: Survey, plan: Plan, number: int) -> bool:
+    """A sum is undone through its carry, unless that carry is fixed, drives a mask or can be set aside."""
+    role = form.system.variables[number].role
+    if role is Role.QUOTIENT:
+        return number not in survey.selectors and not _wraps_wholly(form, number - 1, plan)
+    if role is not Role.REMAINDER:
+        return role is Role.DEFINED
+    if number + 1 in plan.facts:
+        # Eliminating it would take the fact back out.
+        return False
+    return number + 1 in form.case or number + 1 in survey.selectors or _wraps_wholly(form, number, plan)
+
+
 def _has_whole_products(form: Enclosure) -> bool:
-    """Whether the walk has run into the upper half of a product, as it does from a carry that is truly unknown."""
+    """Whether the walk has met the upper half of a product, as it does from a carry that is unknown."""
     is_flag = form.system.is_flag
     products = sum(len(monomial) - sum(map(is_flag, monomial)) > 1 for monomial in form.aside)
     return products > _WHOLE_PRODUCTS
