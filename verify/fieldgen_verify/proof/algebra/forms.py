@@ -29,29 +29,27 @@ class Form:
         for monomial, coefficient in poly.assign(start, case).items():
             self._add(monomial, coefficient)
 
-    def relation(self, number: int) -> Poly:
-        relation = self.system.variables[number].relation
-        return poly.assign(relation, self.case) if self.case else relation
-
     def eliminate(self, number: int) -> None:
         """Replace a variable by what its relation makes it."""
-        relation = self.relation(number)
-        pivot = relation[(number,)]
+        others = poly.assign(self.system.variables[number].relation, self.case)
+        pivot = others.pop((number,))
         occurrences = self.occurrences[number]
         while occurrences:
             for monomial in sorted(occurrences):
                 if monomial in self.terms:
                     position = monomial.index(number)
                     cofactor = monomial[:position] + monomial[position + 1 :]
-                    self._add_multiple(relation, cofactor, -self._ratio(monomial, pivot))
+                    times = -self._ratio(monomial, pivot)
+                    self._add(monomial, times * pivot)
+                    self._add_multiple(others, cofactor, times)
 
-    def _add_multiple(self, zero: Poly, cofactor: Monomial, times: int) -> None:
+    def _add_multiple(self, terms: Poly, cofactor: Monomial, times: int) -> None:
         join = self.system.join
-        for monomial, coefficient in zero.items():
+        for monomial, coefficient in terms.items():
             self._add(
                 join(cofactor, monomial, self.simplified) if cofactor else monomial, times * coefficient
             )
-        self.work += len(zero)
+        self.work += len(terms) + 1
 
     def _ratio(self, monomial: Monomial, divisor: int) -> int:
         """A term's coefficient over `divisor`, after any scaling that makes it whole."""

@@ -140,7 +140,7 @@ class Lemmas:
                 least, most = self.system.interval(poly.add(poly.variable(quotient), aside, -1))
             least, most = max(least, low), min(most, high)
             if least == most and all(number < quotient - 1 for number in poly.variables(aside)):
-                return poly.offset(aside, least)
+                return self.system.without_flag_powers(poly.offset(aside, least))
         seen.update(dict.fromkeys(poly.variables(form.aside)))
         return None
 

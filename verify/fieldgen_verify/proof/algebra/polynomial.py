@@ -63,6 +63,8 @@ def is_linear(poly: Poly) -> bool:
 
 def assign(poly: Poly, values: Mapping[int, int]) -> Poly:
     """The polynomial with some of its variables fixed."""
+    if not values:
+        return dict(poly)
     result: Poly = {}
     for monomial, coefficient in poly.items():
         for number in monomial:

@@ -3,6 +3,7 @@
 from collections.abc import Container
 from dataclasses import dataclass
 from enum import Enum, auto
+from functools import reduce
 
 import numpy as np
 
@@ -147,6 +148,12 @@ class System:
             for right, second in other.items():
                 poly.accumulate(product, self.join(left, right), first * second)
         return product
+
+    def without_flag_powers(self, value: Poly) -> Poly:
+        result: Poly = {}
+        for monomial, coefficient in value.items():
+            poly.accumulate(result, reduce(self.join, zip(monomial), ()), coefficient)
+        return result
 
     def choice(self, flag: int, clear: Poly, set_: Poly) -> Poly:
         """The polynomial that equals `clear` when the flag is 0 and `set_` when it is 1."""
