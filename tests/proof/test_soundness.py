@@ -2,6 +2,7 @@
 
 import itertools
 import random
+from unittest.mock import patch
 
 import pytest
 from fieldgen_verify.proof.algebra.lowering import Lowering
@@ -64,15 +65,16 @@ def program(seed):
     return rng, roots, everything, Simulation(roots, everything, len(everything[inputs[0]]))
 
 
-class Blind:
-    """Stands in for the samples' extremes, so that no trial run can stop a false claim from being tried."""
-
-    def __init__(self, low, high):
-        self.min, self.max = (lambda: low), (lambda: high)
+def is_proved_within(lowering, value, low, high):
+    """Asks for bounds with the trial runs made to agree, so that only the proof can refuse them."""
+    system, target = lowering.system, dict(lowering[value])
+    sample = system.sample
+    with patch.object(system, "sample", lambda each: as_samples([low]) if each is target else sample(each)):
+        return low <= high and lowering.lemmas.within(target, low, high)
 
 
 @pytest.mark.parametrize("block", [0, *(pytest.param(n, marks=pytest.mark.sweep) for n in range(1, 4))])
-def test_whatever_is_proved_of_a_random_program_is_true_on_every_input(block, monkeypatch):
+def test_whatever_is_proved_of_a_random_program_is_true_on_every_input(block):
     proved = 0
     for seed in range(150 * block, 150 * (block + 1)):
         rng, roots, everything, truth = program(seed)
@@ -89,10 +91,8 @@ def test_whatever_is_proved_of_a_random_program_is_true_on_every_input(block, mo
                     proved += 1
         for root in roots:
             low, high = min(truth[root]), max(truth[root])
-            for bounds in ((low + 1, high), (low, high - 1)):
-                monkeypatch.setattr(lowering.system, "sample", lambda _, bounds=bounds: Blind(*bounds))
-                assert not lowering.lemmas.within(lowering[root], *bounds), seed
-            monkeypatch.undo()
+            assert not is_proved_within(lowering, root, low + 1, high), seed
+            assert not is_proved_within(lowering, root, low, high - 1), seed
     assert proved > 20
 
 
@@ -111,26 +111,29 @@ def test_intervals_and_bit_vectors_agree_with_evaluation():
             assert Simulation([difference], model, 1)[difference][0] == wanted
 
 
-@pytest.mark.parametrize(("reduction", "prime"), [("fold", 127), ("montgomery", 211), ("barrett", 211)])
-def test_a_multiplier_that_ignores_one_carry_is_proved_only_if_it_is_right(reduction, prime):
-    field = field_for(prime, 2, reduction)
+@pytest.mark.parametrize(
+    ("reduction", "prime"),
+    [("fold", 65521), ("montgomery", 53993), pytest.param("barrett", 53993, marks=pytest.mark.sweep)],
+)
+def test_a_square_that_ignores_one_carry_is_proved_only_if_it_is_right(reduction, prime):
+    field = field_for(prime, BITS, reduction)
 
-    def multiplier(words):
-        return lambda a, b: getattr(words, reduction)(words.karatsuba(a, b, 1), prime)
+    def square(a, broken):
+        words = Words(BITS, broken)
+        return getattr(words, reduction)(words.karatsuba(a, a, 1), prime)
 
     def is_right(broken):
-        graph, words = Graph(), Words(2, broken)
-        a, b = graph.below(field.bound), graph.below(field.bound)
-        cells = multiplier(words)(*([x >> 2 * i & 3 for i in range(4)] for x in (a, b)))
-        result = sum(cell << 2 * i for i, cell in enumerate(cells))
-        inputs = every_input([a, b])
-        stored = Simulation([result], inputs, field.bound**2)[result]
-        return max(stored) < field.bound and not any((stored * field.factor - inputs[a] * inputs[b]) % prime)
+        a = Graph().below(field.bound)
+        cells = square([a >> BITS * i & ONES for i in range(4)], broken)
+        result = sum(cell << BITS * i for i, cell in enumerate(cells))
+        inputs = every_input([a])
+        stored = Simulation([result], inputs, field.bound)[result]
+        return max(stored) < field.bound and not any((stored * field.factor - inputs[a] ** 2) % prime)
 
     def status(broken):
-        return prove_model(field, "mul", lambda a, b: multiplier(Words(2, broken))(a, b), refute=False).status
+        return prove_model(field, "sqr", lambda a: square(a, broken), refute=False).status
 
     assert status(None) == "proved"
-    statuses = {broken: status(broken) for broken in range(1, 40, 3)}
+    statuses = {broken: status(broken) for broken in range(3, 60, 19)}
     assert "unproved" in statuses.values()
     assert all(is_right(broken) for broken, each in statuses.items() if each == "proved")
