@@ -148,7 +148,7 @@ class Splitter:
             mask, borrow = self.split(sign, bits)
             return mask, poly.add(wraps, borrow)
         may_be_natural = fate is Fate.LOST and is_small and least >= 0 and high < base
-        if may_be_natural and self._lemmas.within(total, 0, high):
+        if may_be_natural and self._lemmas.within(total, 0, high, thorough=False):
             return system.define(total, max(low, 0), high), wraps
         remainder, quotient, floor = system.divide(value, base)
         system.variables[quotient].lost = fate is not Fate.READ

@@ -44,7 +44,9 @@ class Liveness:
         """Of the bits from `position` up, in the operand of an AND with a constant."""
         if self.is_cut(masked.operands[0], position):
             return Fate.READ
-        is_signed = position > 1 and _origin(masked, position - 1) in self._shifted_by
+        # The MSP430 extends a sign by way of the upper byte.
+        signs = (position - 1, 8) if position == 16 else (position - 1,)
+        is_signed = position > 1 and any(_origin(masked, sign) in self._shifted_by for sign in signs)
         if self._only_wraps(masked, masked.operands[-1]):
             return Fate.DEFERRED
         return Fate.SIGNED if is_signed else Fate.LOST
