@@ -24,7 +24,7 @@ class Lemmas:
     def __init__(self, system: System, effort: Effort) -> None:
         self.system = system
         self._effort = effort
-        self._survey = Survey(system)
+        self.survey = Survey(system)
         self._asked: set[int] = set()
         # Lost carries that look explicable, but are worth the effort only if something else fails.
         self.postponed: set[int] = set()
@@ -33,7 +33,7 @@ class Lemmas:
         """What is left of `value` after rewriting. If nothing is, it is a multiple of `modulus`."""
         while True:
             form = Residue(self.system, value, modulus)
-            for _ in rewrite(form, self._survey, self._effort.whole):
+            for _ in rewrite(form, self.survey, self._effort.whole):
                 pass
             if not self.settle_some(poly.variables(form.terms), thorough=True):
                 return form.terms
@@ -42,7 +42,7 @@ class Lemmas:
     def divides(self, modulus: int, value: Poly) -> bool:
         """Like `remainder`, but gives up at the first variable that stays."""
         form = Residue(self.system, value, modulus)
-        next(rewrite(form, self._survey, self._effort.whole), None)
+        next(rewrite(form, self.survey, self._effort.whole), None)
         return not form.terms
 
     def settle_some(self, numbers: set[int], thorough: bool = False) -> bool:
@@ -161,7 +161,7 @@ class Lemmas:
     def _walk(self, form: Enclosure, plan: Plan, seen: Seen) -> Iterator[None]:
         yield
         spent = 0
-        for _ in descend(form, self._survey, plan, seen):
+        for _ in descend(form, self.survey, plan, seen):
             self._effort.spend(form.work - spent)
             spent = form.work
             yield

@@ -74,6 +74,7 @@ class Lowering:
             return self.system.multiply(x, y)
         for one, other in ((x, y), (y, x)):
             if (flag := self.system.sole_flag(one)) is not None:
+                self.lemmas.survey.selectors.add(flag)
                 clear, set_ = (poly.assign(self.system.multiply(one, other), {flag: bit}) for bit in (0, 1))
                 return self._bitwise.choose(flag, clear, set_)
         if self._has_halves(first) and self._has_halves(second):
