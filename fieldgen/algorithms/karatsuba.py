@@ -130,7 +130,10 @@ class Multiplier:
                 return schoolbook.square(b, shape, operands[0], addend)
             return schoolbook.multiply(b, shape, operands[0], list(operands[1]), addend)
 
-        half = min(operand_sizes(length, b.digit)[1] + shape.skew * b.digit * (depth == 0), length - 1)
+        half = operand_sizes(length, b.digit)[1]
+        if depth == 0:
+            # Past two thirds, M would stick out above the product, and cost more than it saves.
+            half = min(half + shape.skew * b.digit, max(half, 2 * length // 3))
         lows, highs = [x[:half] for x in operands], [x[half:] for x in operands]
 
         def differences() -> tuple[list[Words], Word]:

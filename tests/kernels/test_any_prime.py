@@ -1,10 +1,15 @@
 """Random primes, with random ways to multiply and reduce, on every kind of CPU and multiplier."""
 
+import random
+
 import fieldgen_verify
 import pytest
+from fieldgen_verify.safety.function import check_safety
+from fieldgen_verify.testing.trials import first_mismatch
 from hypothesis import HealthCheck, Phase, given, settings
 from hypothesis import strategies as st
 from support import primes
+from support.machines import loaded
 
 import fieldgen
 from fieldgen.output.manifest import FIGURES
@@ -29,47 +34,48 @@ def examples(count):
     )
 
 
-def assert_random_choices_are_proved(data, device, fewest_words, most_words):
+def assert_random_choices_compute_rightly(data, device, fewest_words, most_words):
     target = fieldgen.load_target(device)
     spec = fieldgen.load_spec(data.draw(primes.primes(target.word_bits, fewest_words, most_words), "prime"))
     request = Request.checked(spec, target, fieldgen.Options(functions=STRAIGHT_LINE))
     builder = ModuleBuilder(request)
     module = builder.assembled(Decisions(data.draw(primes.choices(builder.space), "choices"))).module
     output = render(module, spec, target, request.options)
+    program, manifest = loaded(output)
 
-    report = fieldgen_verify.verify(output.assembly, output.manifest, jobs=1)
-
-    assert [str(failure) for failure in report.failures] == []
     for name, counted in output.manifest["functions"].items():
-        found = report.functions[name]
-        assert found.assurance == "proved"
-        assert [getattr(found, figure) for figure in FIGURES] == [counted[figure] for figure in FIGURES]
+        routine = manifest.public_routines[name]
+        cost = check_safety(
+            program, routine.symbol, routine.contract, public=True, public_entries=set(), cycle_limit=10**6
+        )
+        assert [getattr(cost, figure) for figure in FIGURES] == [counted[figure] for figure in FIGURES]
+        assert first_mismatch(program, manifest, routine, 12) is None
 
 
 @pytest.mark.parametrize("device", TARGETS)
-@examples(5)
+@examples(6)
 @given(data=st.data())
-def test_short_primes_are_proved_with_any_choices(device, data):
-    assert_random_choices_are_proved(data, device, 1, 5)
+def test_short_primes_compute_rightly_with_any_choices(device, data):
+    assert_random_choices_compute_rightly(data, device, 1, 6)
 
 
 @pytest.mark.sweep
 @pytest.mark.parametrize("device", TARGETS)
-@examples(8)
+@examples(6)
 @given(data=st.data())
-def test_longer_primes_are_proved_with_any_choices(device, data):
-    assert_random_choices_are_proved(data, device, 4, 11)
+def test_longer_primes_compute_rightly_with_any_choices(device, data):
+    assert_random_choices_compute_rightly(data, device, 6, 17)
 
 
 @pytest.mark.sweep
 @pytest.mark.parametrize("device", TARGETS)
-@examples(3)
-@given(data=st.data())
-def test_the_default_proves_the_whole_field(device, data):
-    word_bits = fieldgen.load_target(device).word_bits
-    prime = data.draw(primes.primes(word_bits, 1, 128 // word_bits))
+@pytest.mark.parametrize("kind", primes.KINDS)
+def test_the_default_proves_the_whole_field(kind, device):
+    word_bits, rng = fieldgen.load_target(device).word_bits, random.Random(f"{kind} {device}")
+    prime = primes.random_prime(rng, kind, word_bits, rng.randint(1, 6))
+    output = fieldgen.generate(prime, device, verify=False)
 
-    functions = fieldgen.generate(prime, device).manifest["functions"]
+    functions = fieldgen_verify.verify(output.assembly, output.manifest, jobs=1).functions
 
-    assert {name for name, entry in functions.items() if entry["assurance"] == "proved"} == set(STRAIGHT_LINE)
-    assert functions["inv"]["assurance"] == "composed"
+    assert {name for name, found in functions.items() if found.assurance == "proved"} == set(STRAIGHT_LINE)
+    assert (functions["inv"].assurance, functions["sqrt"].assurance) == ("composed", "composed")

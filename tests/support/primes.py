@@ -11,14 +11,18 @@ from fieldgen.algorithms.shape import Shape
 from fieldgen.plan.choices import Choices
 from fieldgen.spec.options import Method
 
+KINDS = ["short c", "long c", "sparse", "low ones", "just above", "dense"]
+
 
 @st.composite
 def primes(draw, word_bits, fewest_words, most_words):
-    """Sizes that fill the last word, nearly do, or barely reach it."""
-    spare = draw(st.sampled_from([0, 1, 2, 3, word_bits // 2, word_bits - 1]))
-    bits = max(3, draw(st.integers(fewest_words, most_words)) * word_bits - spare)
-    kind = draw(st.sampled_from(["short c", "long c", "sparse", "low ones", "just above", "dense"]))
-    random = draw(st.randoms(use_true_random=True))
+    words, kind = draw(st.integers(fewest_words, most_words)), draw(st.sampled_from(KINDS))
+    return random_prime(draw(st.randoms(use_true_random=True)), kind, word_bits, words)
+
+
+def random_prime(random, kind, word_bits, words):
+    """Of a size that fills the last word, nearly does, or barely reaches it."""
+    bits = max(3, words * word_bits - random.choice([0, 1, 2, 3, word_bits // 2, word_bits - 1]))
     if kind == "short c":
         return int(prevprime(1 << bits))
     if kind == "long c":
