@@ -8,7 +8,7 @@ from functools import partial
 
 from fieldgen_verify.proof.algebra import polynomial as poly
 from fieldgen_verify.proof.algebra.forms import Case, Enclosure, Residue
-from fieldgen_verify.proof.algebra.polynomial import Poly
+from fieldgen_verify.proof.algebra.polynomial import Poly, PolyKey
 from fieldgen_verify.proof.algebra.system import System
 from fieldgen_verify.proof.search.effort import Effort, Stage
 from fieldgen_verify.proof.search.walks import Plan, Seen, Survey, descend, rewrite
@@ -16,7 +16,8 @@ from fieldgen_verify.proof.search.walks import Plan, Seen, Survey, descend, rewr
 # Tries to answer a question in one case. A claim's only answer is the zero polynomial; None is no answer.
 Attempt = Callable[[Case, Stage, Seen], Poly | None]
 
-# Wider intervals are not worth keeping track of.
+# Keeping track is not worth its cost while the aside is long and the interval wide.
+_SHORT_ASIDE = 48
 _NEARLY_SETTLED = 4
 
 
@@ -130,17 +131,17 @@ class Lemmas:
         form = Enclosure(self.system, poly.variable(quotient), case)
         form.eliminate(quotient)
         form.keep_fractions_only()
-        aside: Poly | None = None
+        # The two bounds may be met at different steps, so the best are kept for each part set aside.
+        best: dict[PolyKey, tuple[int, int]] = {}
         for _ in self._walk(form, plan, seen):
             low, high = form.interval()
-            if high - low > _NEARLY_SETTLED:
+            if len(form.aside) > _SHORT_ASIDE and high - low > _NEARLY_SETTLED:
                 continue
-            if form.aside != aside:
-                aside = dict(form.aside)
-                least, most = self.system.interval(poly.add(poly.variable(quotient), aside, -1))
-            least, most = max(least, low), min(most, high)
-            if least == most and all(number < quotient - 1 for number in poly.variables(aside)):
-                return self.system.without_flag_powers(poly.offset(aside, least))
+            if (aside := poly.key(form.aside)) not in best:
+                best[aside] = self.system.interval(poly.add(poly.variable(quotient), form.aside, -1))
+            least, most = best[aside] = max(best[aside][0], low), min(best[aside][1], high)
+            if least == most and all(number < quotient - 1 for number in poly.variables(form.aside)):
+                return self.system.without_flag_powers(poly.offset(form.aside, least))
         seen.update(dict.fromkeys(poly.variables(form.aside)))
         return None
 
