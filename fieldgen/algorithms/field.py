@@ -167,8 +167,7 @@ class Field:
                 rolling.copy(b, r, source)
                 source = r
             x, factor = unsigned(b, b.read(source), (1 << 8 * size) - 1), self.reduction.factor
-            # With no folding, each spare bit would take a masked subtraction.
-            if factor != 1 or (self.reduction.bound == self.prime and x.maximum >= 2 * self.prime):
+            if factor != 1:
                 b.note("r = t * R^2 / R, where R is the factor of the representation")
                 x = self._times(b, x, self.stored(factor))
             else:

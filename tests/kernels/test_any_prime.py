@@ -79,3 +79,18 @@ def test_the_default_proves_the_whole_field(kind, device):
 
     assert {name for name, found in functions.items() if found.assurance == "proved"} == set(STRAIGHT_LINE)
     assert (functions["inv"].assurance, functions["sqrt"].assurance) == ("composed", "composed")
+
+
+@pytest.mark.parametrize(
+    "prime",
+    [
+        pytest.param(2**112 - 75, id="a top word of 17 bits, whose upper half is one bit"),
+        pytest.param(0xFFFFFFFFFFFFFFFFFF4880022AE3F5EA31CB, id="all-ones words among dense ones"),
+    ],
+)
+def test_awkward_primes_are_proved_on_the_cortex_m0(prime):
+    options = fieldgen.Options(functions=("mul", "sqr"))
+
+    functions = fieldgen.generate(prime, "cortex-m0", options).manifest["functions"]
+
+    assert [entry["assurance"] for entry in functions.values()] == ["proved", "proved"]

@@ -92,7 +92,9 @@ def test_the_selftest_of_a_subset(tmp_path, functions):
 @pytest.mark.sweep
 @pytest.mark.parametrize("device", ["atmega328p", "msp430f1611", "cortex-m0"])
 def test_c_callers_of_a_weierstrass_curve(tmp_path, device):
-    check = selftest(tmp_path, "p256", device, functions=("scalarmult", "scalarmult_base"))
+    # The fastest code that fits 32 KB leaves no room for the self-test.
+    optimize = "size" if device == "atmega328p" else "speed"
+    check = selftest(tmp_path, "p256", device, functions=("scalarmult", "scalarmult_base"), optimize=optimize)
     assert passes(link(tmp_path, device, f"return {check};", RELEASE), device)
 
 

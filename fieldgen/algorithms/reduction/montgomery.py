@@ -90,9 +90,18 @@ class Montgomery(Reduction):
     def _finished(self, b: Builder, words: Sequence[Word], highest: int) -> Number:
         return self.tighten(b, unsigned(b, words, (highest + (self.radix - 1) * self.prime) // self.radix))
 
+    def _digits(self, bits: int) -> list[int]:
+        """Negative digits make the accumulator signed, which only pays if no digit needs a product."""
+        if is_sparse(self.prime, bits):
+            return signed_limbs(self.prime, bits)
+        if (self.prime + 1) % (1 << bits) == 0:
+            return [-1, *limbs(self.prime + 1, bits)[1:]]
+        return limbs(self.prime, bits)
+
     def _columns(self, b: Builder, add_column: Callable[[Accumulator, int, Pairs], None]) -> list[Word]:
         bits = b.digit * b.bits
-        modulus = signed_limbs(self.prime, bits)
+        modulus = self._digits(bits)
+        ones = (1 << bits) - 1
         count = self.cleared // b.digit
         accumulator = Accumulator(b)
         quotient: list[Digit] = []
@@ -101,7 +110,9 @@ class Montgomery(Reduction):
             due = [(q, modulus[column - i]) for i, q in enumerate(quotient) if column - i < len(modulus)]
             for q in (q for q, limb in due if limb == 1):
                 accumulator.add(q)
-            add_column(accumulator, column, [(q, limbs(limb, b.bits)) for q, limb in due if limb > 1])
+            add_column(accumulator, column, [(q, limbs(limb, b.bits)) for q, limb in due if 1 < limb < ones])
+            for q in (q for q, limb in due if limb == ones):
+                accumulator.add(b.sub_words([0] * b.digit + list(q), q, 2 * b.digit)[0])
             for q in (q for q, limb in due if limb == -1):
                 accumulator.subtract(q)
             if column >= count:

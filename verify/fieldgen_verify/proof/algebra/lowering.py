@@ -72,8 +72,9 @@ class Lowering:
             return poly.scaled(self._in_halves(x), factor)
         if poly.as_constant(x) is not None or poly.as_constant(y) is not None:
             return self.system.multiply(x, y)
-        for one, other in ((x, y), (y, x)):
-            if (flag := self.system.sole_flag(one)) is not None:
+        for node, one, other in ((first, x, y), (second, y, x)):
+            # The upper half of a 17-bit word is a flag, but its products must match those of the whole word.
+            if (flag := self.system.sole_flag(one)) is not None and not _is_upper_half(node):
                 self.lemmas.survey.selectors.add(flag)
                 clear, set_ = (poly.assign(self.system.multiply(one, other), {flag: bit}) for bit in (0, 1))
                 return self._bitwise.choose(flag, clear, set_)
@@ -101,5 +102,10 @@ class Lowering:
         known = poly.key(value)
         if known not in self._factors:
             low, high = self.system.interval(value)
-            self._factors[known] = self.system.define(value, min(low, 0), high)
+            # Never a flag, whose square would be simplified here and not in the claim.
+            self._factors[known] = self.system.define(value, min(low, 0), max(high, 2))
         return self._factors[known]
+
+
+def _is_upper_half(value: Value) -> bool:
+    return isinstance(value, Node) and value.operator == "shr" and value.constant % 32 == _HALF_WORD_BITS
