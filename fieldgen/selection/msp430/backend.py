@@ -14,15 +14,11 @@ from fieldgen.selection.kernel import Compiled, Role
 from fieldgen.selection.msp430 import forms
 from fieldgen.selection.msp430.builder import Msp430Builder
 from fieldgen.selection.msp430.calls import Msp430Calls
-from fieldgen.selection.msp430.forms import SP
+from fieldgen.selection.msp430.forms import GENERATED, IMMEDIATE, INCREMENT, INDEXED, INDIRECT, REGISTER, SP
 from fieldgen.selection.msp430.in_place import with_memory_destinations
 from fieldgen.selection.msp430.multiplier import MultiplierTiming
 from fieldgen.spec.options import Options
 from fieldgen.spec.target import Msp430Target
-
-# Places in the rows of the cycle table.
-REGISTER, INDIRECT, INCREMENT, IMMEDIATE, INDEXED = range(5)
-GENERATED = (-1, 0, 1, 2, 4, 8)
 
 
 class Msp430Backend(Backend):

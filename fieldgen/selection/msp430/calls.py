@@ -6,23 +6,21 @@ from itertools import groupby
 
 from fieldgen.listing import Instruction, Label, Line, Loop
 from fieldgen.selection.calls import Address, Argument, Calls, Flash, Offset, Stored, size_of
+from fieldgen.selection.msp430.forms import GENERATED, IMMEDIATE, INCREMENT, INDEXED, INDIRECT, REGISTER
 from fieldgen.spec.options import Options
 from fieldgen.spec.target import Msp430Target
 
-# Places in the cycle table's rows.
-_REGISTER, _INDIRECT, _INCREMENT, _IMMEDIATE, _INDEXED = range(5)
-_GENERATED = (-1, 0, 1, 2, 4, 8)
 _JUMP_REACH = 1020
 _Source = tuple[str, int]
-_SP: _Source = ("r1", _REGISTER)
+_SP: _Source = ("r1", REGISTER)
 
 
 def _constant(value: int) -> _Source:
-    return f"#{value}", _REGISTER if value in _GENERATED else _IMMEDIATE
+    return f"#{value}", REGISTER if value in GENERATED else IMMEDIATE
 
 
 def _framed(offset: int) -> _Source:
-    return (f"{offset}(r1)", _INDEXED) if offset else ("@r1", _INDIRECT)
+    return (f"{offset}(r1)", INDEXED) if offset else ("@r1", INDIRECT)
 
 
 class Msp430Calls(Calls):
@@ -46,27 +44,27 @@ class Msp430Calls(Calls):
         return self.subroutine(lines)
 
     def subroutine(self, body: Sequence[Line]) -> list[Line]:
-        return [*body, Instruction("ret", self.cycles.to_pc[_INCREMENT], 2, "call")]
+        return [*body, Instruction("ret", self.cycles.to_pc[INCREMENT], 2, "call")]
 
     def call(self, symbol: str, arguments: Sequence[Argument]) -> list[Line]:
         lines: list[Line] = []
         holders: dict[Argument, int] = {}
         for register, argument in zip(self.abi.arguments, arguments, strict=False):
             if argument in holders:
-                lines.append(self._to_register("mov", (f"r{holders[argument]}", _REGISTER), register))
+                lines.append(self._to_register("mov", (f"r{holders[argument]}", REGISTER), register))
             else:
                 lines += self._set(register, argument)
                 holders[argument] = register
-        cycles = self.cycles.call[_IMMEDIATE]
+        cycles = self.cycles.call[IMMEDIATE]
         return [*lines, Instruction(f"call #{symbol}", cycles, 4, "call", 2, symbol, calls=True)]
 
     def stub(self, symbol: str, positions: Sequence[int]) -> list[Line]:
         sums = [self._to_register("add", _SP, self.abi.arguments[position]) for position in positions]
-        cycles = self.cycles.to_pc[_IMMEDIATE]
+        cycles = self.cycles.to_pc[IMMEDIATE]
         return [*sums, Instruction(f"br #{symbol}", cycles, 4, "call", refers=symbol, calls=True)]
 
     def store(self, register: int, offset: int) -> list[Line]:
-        return [self._to_frame("mov", (f"r{register}", _REGISTER), offset)]
+        return [self._to_frame("mov", (f"r{register}", REGISTER), offset)]
 
     def load_result(self, offset: int, negated: bool) -> list[Line]:
         result = self.abi.result
@@ -84,7 +82,7 @@ class Msp430Calls(Calls):
         if size_of(lines) <= _JUMP_REACH:
             return [Loop(count, (*lines, Instruction(f"jne {label}", self.cycles.jump, 2, "call")))]
         skip = Instruction(f"jeq {label}_end", self.cycles.jump, 2, "call")
-        back = Instruction(f"br #{label}", self.cycles.to_pc[_IMMEDIATE], 4, "call")
+        back = Instruction(f"br #{label}", self.cycles.to_pc[IMMEDIATE], 4, "call")
         return [Loop(count, (*lines, skip, back), back.cycles), Label(f"{label}_end")]
 
     def _set(self, register: int, argument: Argument) -> list[Line]:
@@ -92,7 +90,7 @@ class Msp430Calls(Calls):
             case Offset(offset):
                 return [self._to_register("mov", _constant(offset + self.link_bytes), register)]
             case Flash(table):
-                return [replace(self._to_register("mov", (f"#{table}", _IMMEDIATE), register), refers=table)]
+                return [replace(self._to_register("mov", (f"#{table}", IMMEDIATE), register), refers=table)]
             case Stored(offset, plus):
                 return [self._to_register("mov", _framed(offset), register), *self._add(register, plus)]
             case Address(offset, index, direction):
@@ -108,14 +106,14 @@ class Msp430Calls(Calls):
 
     def _to_register(self, mnemonic: str, source: _Source, register: int) -> Instruction:
         text, mode = source
-        size = 4 if mode >= _IMMEDIATE else 2
+        size = 4 if mode >= IMMEDIATE else 2
         return Instruction(f"{mnemonic} {text}, r{register}", self.cycles.to_register[mode], size, "call")
 
     def _to_frame(self, mnemonic: str, source: _Source, offset: int) -> Instruction:
         text, mode = source
         row = self.cycles.move_to_memory if mnemonic == "mov" else self.cycles.to_memory
         return Instruction(
-            f"{mnemonic} {text}, {offset}(r1)", row[mode], 6 if mode >= _IMMEDIATE else 4, "call"
+            f"{mnemonic} {text}, {offset}(r1)", row[mode], 6 if mode >= IMMEDIATE else 4, "call"
         )
 
     def deepen(self, amount: int) -> list[Line]:
@@ -133,7 +131,7 @@ class Msp430Calls(Calls):
         words = len(run) * (2 if self.large_model else 1)
         pushes = -2 * words if restore else 2 * words
         if words == 1 or self.cycles.multiple is None:
-            cycles = self.cycles.to_register[_INCREMENT] if restore else self.cycles.push[_REGISTER]
+            cycles = self.cycles.to_register[INCREMENT] if restore else self.cycles.push[REGISTER]
             return Instruction(f"{'pop' if restore else 'push'} r{run[0]}", cycles, 2, "call", pushes)
         # LLVM knows no MSP430X instruction.
         opcode = 0x1400 | restore << 9 | (not self.large_model) << 8 | (len(run) - 1) << 4
