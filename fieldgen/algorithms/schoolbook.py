@@ -92,13 +92,14 @@ def _zigzag(b: Builder, xs: Words, ys: Words, addend: Words) -> list[Word]:
     return done[: len(xs) + len(ys)]
 
 
-def low_product(b: Builder, xs: Words, ys: Words, length: int) -> list[Word]:
-    """xs * ys modulo `length` words."""
+def low_product(b: Builder, xs: Words, ys: Words, length: int, skipped: int = 0) -> list[Word]:
+    """xs * ys modulo `length` words, without the products of its lowest `skipped` columns."""
     x_digits, y_digits = digits(b, xs), digits(b, ys)
     accumulator = Accumulator(b)
     done: list[Word] = []
     for column in range(-(-length // b.digit)):
-        accumulator.add_products(pairs_in_column(x_digits, y_digits, column))
+        if column >= skipped:
+            accumulator.add_products(pairs_in_column(x_digits, y_digits, column))
         done += accumulator.shift()
     return done[:length]
 

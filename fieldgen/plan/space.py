@@ -156,10 +156,11 @@ class Space:
         """Whether it can be built, and is small enough to be worth a try."""
         if any(self.objections(choices)):
             return False
-        if choices.variant == "columns" and not self._unrolls(self._dense_digits() * self._digits(0)):
+        rows = self._digits(0) if choices.reduction == "barrett" else self._dense_digits()
+        if choices.variant == "columns" and not self._unrolls(rows * self._digits(0)):
             return False
-        # These reductions take another product and a half.
-        copies = 2.5 if choices.variant == "blocks" or choices.reduction == "barrett" else 1
+        # This reduction takes another product and a half.
+        copies = 2.5 if choices.variant == "blocks" else 1
         forced = self.first_shape() if self.options.karatsuba is not None else None
         return all(
             shape.as_product or shape == forced or self._unrolls(self._unrolled_products(shape, copies))
