@@ -213,6 +213,8 @@ def test_a_public_function_is_called_with_an_aligned_stack():
     check(M0, "push {r4, lr}; bl public; pop {r4, pc}", more=callee)
     with pytest.raises(Fault, match="stack alignment"):
         check(M0, "push {lr}; bl public; pop {pc}", more=callee)
+    with pytest.raises(Fault, match="stack alignment"):
+        check(M0, "push {lr}; bl 1f; pop {pc}; 1: b public", more=callee)
 
 
 def test_the_large_model_returns_and_preserves_20_bits():

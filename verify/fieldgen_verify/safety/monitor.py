@@ -178,11 +178,11 @@ class Monitor(Machine):
             raise Fault("control flow", "a jump or return goes somewhere other than to code or to the caller")
         else:
             super().jump(target)
+        if self.pc in self._public_entries and self._last_top % self._stack.alignment:
+            raise Fault("stack alignment", f"a public call with SP not a multiple of {self._stack.alignment}")
 
     def call(self, target: Word) -> None:
         self.jump(target)
-        if self.pc in self._public_entries and self._last_top % self._stack.alignment:
-            raise Fault("stack alignment", f"a public call with SP not a multiple of {self._stack.alignment}")
         owner = self.program.image.owner(self.instruction.address)
         # A call within a function is a far jump, or a way to move SP.
         if self.pc != self.instruction.end and not (owner and owner.address <= self.pc < owner.end):
