@@ -1,6 +1,6 @@
 """Looking for an input on which an obligation fails. Whatever is found has been confirmed by running it."""
 
-from collections.abc import Collection, Iterator, Mapping, Sequence
+from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 
 from fieldgen_verify.proof.bitblast import find_nonzero, multiplies_words
@@ -17,6 +17,8 @@ _EVENTS = 64
 _QUERIES = 6
 _LARGEST_QUERY = 4000
 _ALLOWANCE = 10_000_000
+# The questions that Z3 may leave undecided, each after some seconds, before the hunt ends.
+_PATIENCE = 3
 
 
 @dataclass(frozen=True)
@@ -48,12 +50,20 @@ def hunt(
         trials = trial_inputs(unknowns, field, _TRIALS_PER_ROUND, seed, aimed=True)
         if found := first_failure(obligations, trials):
             return found
-    for event in _unseen_events(nodes, trials, suspects):
-        for model in _models(graph, event, trials):
+    undecided = 0
+    for fixed, event in _questions(graph, _unseen_events(nodes, trials, suspects), trials):
+        answer = find_nonzero(event, _ALLOWANCE)
+        if answer.model is not None:
             # The inputs that the event leaves free keep their many trial values.
-            fixed = {node: as_samples([value] * _TRIALS_PER_ROUND) for node, value in model.items()}
-            if found := first_failure(obligations, {**trials, **fixed}):
+            chosen = {
+                node: as_samples([value % node.constant] * _TRIALS_PER_ROUND)
+                for node, value in {**answer.model, **fixed}.items()
+            }
+            if found := first_failure(obligations, {**trials, **chosen}):
                 return found
+        undecided += answer.model is None and not answer.never
+        if undecided == _PATIENCE:
+            break
     return None
 
 
@@ -74,15 +84,16 @@ def _unseen_events(
             yield value - simulation[value][0]
 
 
-def _models(graph: Graph, event: Value, trials: Mapping[Node, Samples]) -> Iterator[dict[Node, int]]:
-    """Inputs that make `event` nonzero. Products are too hard for Z3 until one operand is fixed."""
-    unknowns = [node for node in cone([event]) if node.operator == "input"]
-    choices: list[dict[Node, int]] = [{}]
-    if len(unknowns) > 1 and multiplies_words([event]):
-        choices = [{unknowns[-1]: 1}, {unknowns[0]: 1}, {unknowns[-1]: trials[unknowns[-1]][4] | 1}]
-    for fixed in choices:
-        (simpler,) = graph.substitute([event], fixed)
-        if len(cone([simpler])) <= _LARGEST_QUERY:
-            answer = find_nonzero(simpler, _ALLOWANCE)
-            if answer.model is not None:
-                yield {node: value % node.constant for node, value in {**answer.model, **fixed}.items()}
+def _questions(
+    graph: Graph, events: Iterable[Value], trials: Mapping[Node, Samples]
+) -> Iterator[tuple[dict[Node, int], Value]]:
+    """Events that Z3 may be able to bring about. Products are too hard for it until one operand is fixed."""
+    for event in events:
+        unknowns = [node for node in cone([event]) if node.operator == "input"]
+        choices: list[dict[Node, int]] = [{}]
+        if len(unknowns) > 1 and multiplies_words([event]):
+            choices = [{unknowns[-1]: 1}, {unknowns[0]: 1}, {unknowns[-1]: trials[unknowns[-1]][4] | 1}]
+        for fixed in choices:
+            (simpler,) = graph.substitute([event], fixed)
+            if len(cone([simpler])) <= _LARGEST_QUERY:
+                yield fixed, simpler
