@@ -80,6 +80,7 @@ class Splitter:
         """Leave out terms that lie wholly above the cut, or in a field of their own below it."""
         above = {monomial: each for monomial, each in value.items() if monomial and not each % (1 << bits)}
         if above:
+            above = poly.offset(above, value.get((), 0) >> bits << bits)
             low, high = self.split(poly.add(value, above, -1), bits, fate)
             return low, poly.add(high, poly.divided(above, 1 << bits))
         for step in sorted({each & -each for monomial, each in value.items() if monomial}, reverse=True):
@@ -189,7 +190,8 @@ class Splitter:
         if bits == self._word_bits and top == 1:
             return None
         # The high half of a product can be rebuilt from its low half, and then equals that one's lost part.
-        if poly.is_linear(value) and (known := self._lemmas.glance(quotient)) is not None:
+        may_be_rebuilt = poly.is_linear(value) or min(value.values()) < 0
+        if may_be_rebuilt and (known := self._lemmas.glance(quotient)) is not None:
             return known
         if highest < min(top, 2) and self._lemmas.within(poly.variable(quotient), 0, highest, highest == 1):
             if highest == 0:
