@@ -10,7 +10,7 @@ from fieldgen.programs.writer import Element, Writer
 
 
 def inverse_program(w: Writer) -> Program:
-    """Only Fermat's way can be checked for all inputs, so it is the default here."""
+    """Fermat's way is the default here: it needs no kernels of its own, and no theorem but his."""
     r, a = (Element(w, argument) for argument in w.arguments)
     r.assign(_by_gcd(w, a) if w.tools.options.inversion == "gcd" else _by_fermat(w, a))
     return w.finish()
@@ -55,7 +55,5 @@ def _by_gcd(w: Writer, z: Element) -> Element:
             for target, product in zip(targets, wide, strict=True):
                 w.call(finish, target, product)
     w.comment("The inverse is d*f. Keep it only if multiplying it by z gives 1")
-    if gcd.ends_in_bytes:
-        d = w.compute("from_bytes", d)
     inverse = d * (d * z)
     return w.zero_unless(w.is_zero(inverse * z - w.constant(1)), inverse)

@@ -45,6 +45,8 @@ class WordBuilder(ABC):
         self._note = ""
         self._constants: dict[int, Value] = {}
         self._carry_words: dict[Word, Carry] = {}
+        # Each result of `not_`, and what it was made from.
+        self._complemented: dict[Word, Word] = {}
 
     def note(self, text: str) -> None:
         """Begin a phase. The text states its mathematics."""
@@ -138,7 +140,13 @@ class WordBuilder(ABC):
         return -x & self.full if isinstance(x, int) else self._negate(x)
 
     def not_(self, x: Word) -> Word:
-        return x ^ self.full if isinstance(x, int) else self.compute(self.operations["not"], x)
+        if isinstance(x, int):
+            return x ^ self.full
+        if x in self._complemented:
+            return self._complemented[x]
+        result = self.compute(self.operations["not"], x)
+        self._complemented[result] = x
+        return result
 
     def and_(self, x: Word, y: Word) -> Word:
         if isinstance(x, int):

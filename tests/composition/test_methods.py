@@ -42,10 +42,8 @@ def test_any_power_of_two_in_p_minus_1(name, prime):
 
 @pytest.mark.parametrize("spec", ["a-minus-3", "edwards-minus-1"])
 @pytest.mark.parametrize("name", ["inv", "scalarmult", "scalarmult_base"])
-def test_a_gcd_is_not_taken_on_trust(name, spec):
-    conclusion = Function.of(name, spec, inversion="gcd").check()
-    assert (conclusion.failure, conclusion.is_whole) == (None, False)
-    assert "provided that the GCD finds the inverse" in conclusion.statement
+def test_inversion_by_gcd(name, spec):
+    assert_whole(Function.of(name, spec, inversion="gcd"))
 
 
 def test_a_toy_group_is_tested_where_it_cannot_be_followed():

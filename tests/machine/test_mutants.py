@@ -15,7 +15,7 @@ from fieldgen import Options
 from tools.mutation import campaign
 from tools.mutation.campaign import ESCAPED, KINDS, TRAP, UNPROVED, Campaign, Subject
 from tools.mutation.edits import EDITS, patched
-from tools.mutation.subjects import subjects
+from tools.mutation.subjects import FULL_SIZE, subjects
 from tools.mutation.traps import with_trap
 
 # One of each target and reduction by default, and the other pairs and the composed functions in the sweep.
@@ -26,7 +26,7 @@ SAMPLE = [
         marks=() if index in (0, 5, 10, 15) else pytest.mark.sweep,
     )
     for index, (subject, _) in enumerate(subjects())
-    if subject.spec != "curve25519"
+    if subject.spec not in FULL_SIZE
 ]
 
 

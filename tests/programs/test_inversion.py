@@ -1,4 +1,4 @@
-"""The GCD's steps are not proved, so they are run on many inputs here."""
+"""The GCD, run on the inputs that take it longest."""
 
 from random import Random
 

@@ -41,7 +41,7 @@ class Function:
 
     def check(self, execute=False, unproved=()):
         kernels = self.manifest.kernel_routines.values()
-        proved = {each: bool(each.contract.claims) and each.name not in unproved for each in kernels}
+        proved = {each: each.name not in unproved for each in kernels}
         return compose(self.program, self.manifest, self.routine, proved, execute=execute)
 
     def own_lines(self):

@@ -12,10 +12,8 @@ from tools.mutation.subjects import subjects
 
 def judge(subject: Subject, count: int, seed: int) -> tuple[str, list[Verdict]]:
     """The verdicts, after a text that lists every accepted mutant."""
-    campaign = Campaign(subject, seed)
-    verdicts = list(campaign.verdicts(count))
+    verdicts = list(Campaign(subject, seed).verdicts(count))
     lines = [f"{subject.spec} on {subject.target}, {subject.options.reduction or 'default reduction'}"]
-    lines += [f"  {each.name} is left out: it is not proved even unchanged" for each in campaign.left_out]
     accepted = (each for each in verdicts if each.outcome not in (UNSAFE, UNPROVED))
     lines += [f"  {each.function}, {each.kind}: {each.change}; {each.outcome}" for each in accepted]
     return "\n".join(lines), verdicts

@@ -38,11 +38,12 @@ LEAF_RUNS, PROGRAM_RUNS = 200, 3
 
 @dataclass(frozen=True)
 class Subject:
-    """`options.functions` are mutated in turn."""
+    """`options.functions` are mutated in turn, or else the private `kernels` if any are named."""
 
     spec: str
     target: str
     options: fieldgen.Options
+    kernels: tuple[str, ...] = ()
 
 
 @dataclass(frozen=True)
@@ -60,20 +61,19 @@ class Campaign:
         self.assembly, self.manifest = output.assembly, Manifest.read(output.manifest)
         self.original = self._assemble(self.assembly)
         # A function made of calls is mutated outside its kernels, so their proofs need no repeating.
-        self.kernels = {
-            kernel: Finding(kernel.symbol, "proved" if kernel.contract.claims else "unchecked")
-            for kernel in self.manifest.kernel_routines.values()
-        }
-        routines = [self.manifest.public_routines[name] for name in subject.options.functions]
-        # Rejecting a mutant would show nothing if the original were rejected too.
-        self.left_out = [routine for routine in routines if self._rejection(self.original, routine)]
-        self.routines = [routine for routine in routines if routine not in self.left_out]
+        kernels, functions = self.manifest.kernel_routines, self.manifest.public_routines
+        self.kernels = {kernel: Finding(kernel.symbol, "proved") for kernel in kernels.values()}
+        self.routines = [kernels[name] for name in subject.kernels]
+        self.routines = self.routines or [functions[name] for name in subject.options.functions]
+        for routine in self.routines:
+            # Rejecting a mutant would show nothing if the original were rejected too.
+            assert not self._rejection(self.original, routine), f"{routine.label} of {subject} is not proved"
         self.places = {routine: self._places(routine) for routine in self.routines}
 
     def verdicts(self, count: int) -> Iterator[Verdict]:
         seen: set[tuple[Routine, str]] = set()
         kinds = cycle(KINDS)
-        while self.routines and len(seen) < count:
+        while len(seen) < count:
             kind, routine = next(kinds), self.random.choice(self.routines)
             made = self._trap(routine) if kind == TRAP else self._edit(routine, kind)
             if made is not None and (routine, made[0]) not in seen:
@@ -144,7 +144,7 @@ class Campaign:
             if each.access != "out" and (bits := each.cell_bits(field))
         }
         old, new = (
-            trace(program, routine.symbol, True, contract, field, graph, inputs, {})
+            trace(program, routine.symbol, routine.public, contract, field, graph, inputs, {})
             for program in (self.original, mutant)
         )
         return old == new

@@ -16,6 +16,8 @@ PRIMES = {
 }
 REDUCTIONS: tuple[ReductionKind, ...] = ("pseudo-mersenne", "solinas", "montgomery", "barrett")
 FUNCTIONS = ("mul", "sqr", "add", "sub", "from_bytes", "to_bytes")
+GCD_KERNELS = ("gcd_steps", "gcd_combine_integers", "gcd_combine_elements", "gcd_reduce")
+FULL_SIZE = ("curve25519", "p256")
 
 
 def subjects() -> Iterator[tuple[Subject, int]]:
@@ -24,6 +26,10 @@ def subjects() -> Iterator[tuple[Subject, int]]:
         for reduction, prime in zip(REDUCTIONS, (near_power, sparse, dense, dense), strict=True):
             yield Subject(prime, target, Options(reduction=reduction, functions=FUNCTIONS)), 58
     for target in PRIMES:
-        programs = Options(inversion="fermat", functions=("inv", "sqrt", "scalarmult"))
-        yield Subject("mote159", target, programs), 15
-        yield Subject("curve25519", target, Options(functions=("mul",))), 6
+        yield Subject("mote159", target, Options(functions=("inv", "sqrt", "scalarmult"))), 15
+        yield (
+            Subject(PRIMES[target][2], target, Options(inversion="gcd", functions=("inv",)), GCD_KERNELS),
+            20,
+        )
+        for spec in FULL_SIZE:
+            yield Subject(spec, target, Options(functions=("mul", "sqr"))), 12

@@ -1,14 +1,13 @@
 """The kernels of Bernstein and Yang's constant-time GCD, for words of W bits.
 
 A batch of W - 1 steps depends only on the low words of f and g, and gives a matrix to apply to the whole
-numbers. The entries lie in (-2^(W-1), 2^(W-1)], so their negatives fit a signed word; negating f and g
-together changes no later step. Most of these kernels promise nothing: the program checks the result.
+numbers. The entries lie in (-2^(W-1), 2^(W-1)], so they are stored negated, to fit a signed word.
 """
 
 from fieldgen.algorithms.numbers import Number, limbs, unsigned
 from fieldgen.algorithms.scaling import scaled_terms
 from fieldgen.algorithms.summation import Term, total
-from fieldgen.contract import Contract
+from fieldgen.contract import Claim, Contract
 from fieldgen.programs.kernels.claims import exact, limbs_of
 from fieldgen.programs.toolbox import Toolbox
 from fieldgen.selection.builder import Builder, Memory
@@ -31,8 +30,6 @@ class Divsteps:
         self.zeta_bytes = tools.size_for((self.batches * self.batch + 1).bit_length() + 1)
         self.row_bytes = 2 * self.word_bytes
         self.state_bytes = 2 * self.row_bytes + self.zeta_bytes
-        # Nothing is proved of d. Unless any words are an element, `from_bytes` must make it one.
-        self.ends_in_bytes = tools.bound != tools.reduction.capacity
         # `reduce` divides by the word base this many times, unless the field folds a word more cheaply.
         self._divisions = 0
         highest = 1 << 8 * tools.element_bytes + self.bits
@@ -43,8 +40,7 @@ class Divsteps:
     @property
     def drift(self) -> int:
         """The factor by which d comes out too large."""
-        scale = pow(2, self.batches * (self.batch - self._divisions * self.bits), self.tools.prime)
-        return scale * self.tools.factor if self.ends_in_bytes else scale
+        return pow(2, self.batches * (self.batch - self._divisions * self.bits), self.tools.prime)
 
     def start(self) -> Contract:
         zeta = (1 << 8 * self.zeta_bytes) - 1 << _MATRIX_WORDS * self.bits
@@ -76,7 +72,9 @@ class Divsteps:
 
         parameters = limbs_of("state", self.state_bytes, "inout"), limbs_of("pair", 2 * self.number_bytes)
         summary = f"the matrix of the next {self.batch} division steps, negated"
-        return self.tools.define(Contract("gcd_steps", summary, parameters), body)
+        operands = f"pair, pair >> {8 * self.number_bytes}, state >> {_MATRIX_WORDS * self.bits}"
+        claim = f"divsteps({operands}, {self.bits}, {8 * self.zeta_bytes})"
+        return self.tools.define(exact("gcd_steps", summary, *parameters, state=claim), body)
 
     def combine(self, *, signed: bool) -> Contract:
         """For f and g, in two's complement. Or for the elements d and e, with the top bit flipped."""
@@ -84,10 +82,10 @@ class Divsteps:
 
         def body(b: Builder, t: Memory, pair: Memory, row: Memory) -> None:
             length, half = size // b.word_bytes, 1 << b.bits - 1
-            b.note("u*x = |u| * (not x) + |u| if u < 0")
-            signs = [b.sign_mask(entry, half) for entry in b.read(row)]
+            b.note("u*x = |u| * (not x) + |u| if u <= 0, where the row holds -u and -v")
+            signs = [b.not_(b.sign_mask(entry, half)) for entry in b.read(row)]
             sizes = [
-                b.sub(b.xor(entry, sign), sign)[0] for entry, sign in zip(b.read(row), signs, strict=True)
+                b.sub(sign, b.xor(entry, sign))[0] for entry, sign in zip(b.read(row), signs, strict=True)
             ]
             carry = b.add(b.and_(sizes[0], signs[0]), b.and_(sizes[1], signs[1]))[0]
             cursors = [
@@ -115,7 +113,14 @@ class Divsteps:
         name, summary = (
             ("integers", "t = u*f + v*g") if signed else ("elements", "t = u*d + v*e + half its range")
         )
-        return self.tools.define(Contract(f"gcd_combine_{name}", summary, parameters), body)
+        width, word = 8 * size, self.bits
+        x, y = f"signed(pair, {width})", f"signed(pair >> {width}, {width})"
+        if not signed:
+            x, y = f"(pair % (1 << {width}))", f"(pair >> {width})"
+        offset = "0" if signed else f"(1 << {width + word - 1})"
+        products = f"signed(row, {word})*{x} - signed(row >> {word}, {word})*{y}"
+        claim = f"({offset} - {products}) % (1 << {width + word})"
+        return self.tools.define(exact(f"gcd_combine_{name}", summary, *parameters, t=claim), body)
 
     def shrink(self) -> Contract:
         def body(b: Builder, r: Memory, t: Memory) -> None:
@@ -145,14 +150,16 @@ class Divsteps:
             x = tools.reduction.combine(
                 b, [Term(x.words), Term(limbs(offset, b.bits))], x.maximum + offset, 0
             )
-            if self.ends_in_bytes and x.maximum >> 8 * tools.spec.bytes:
-                x = tools.reduction.canonical(b, x)
             b.write(r, x.words)
 
-        size = tools.element_bytes
-        parameters = limbs_of("r", size, "out"), limbs_of("t", size + self.word_bytes)
+        parameters = (
+            tools.library.field.element("r", "out"),
+            limbs_of("t", tools.element_bytes + self.word_bytes),
+        )
+        constant = pow(tools.factor << self._divisions * self.bits, -1, p)
+        claim = Claim("r", f"(t - {half_range:#x}) * {constant:#x}")
         summary = "r = t less half its range, times a constant (mod p)"
-        return tools.define(Contract("gcd_reduce", summary, parameters), body)
+        return tools.define(Contract("gcd_reduce", summary, parameters, (claim,)), body)
 
 
 def _step(b: Builder, x: Word, y: Word, odd: Word, swap: Word) -> tuple[Word, Word]:

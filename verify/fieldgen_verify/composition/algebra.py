@@ -97,7 +97,7 @@ class Algebra:
         return result
 
     def evaluate(self, element: Element, values: Mapping[Element, Poly]) -> Poly | None:
-        """An element from its operands, if they are all known. A checked inverse is taken to succeed."""
+        """An element from its operands, if they are all known."""
         if isinstance(element, CheckedInverse):
             return self.inverse(values.get(element.operand))
         if not isinstance(element, Formula) or not all(operand in values for operand in element.operands):

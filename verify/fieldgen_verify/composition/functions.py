@@ -3,14 +3,14 @@
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass
 
-from fieldgen_verify.composition.calls.flow import CheckedInverse, Flow, Lookup
+from fieldgen_verify.composition.calls.flow import Flow, Lookup
 from fieldgen_verify.composition.calls.recovery import Callees, recover
-from fieldgen_verify.composition.calls.replay import is_refused
 from fieldgen_verify.composition.curves.co_z import prove_co_z_ladder
 from fieldgen_verify.composition.curves.edwards import prove_edwards_comb
 from fieldgen_verify.composition.curves.montgomery import prove_ladder
 from fieldgen_verify.composition.curves.window import prove_signed_digits
-from fieldgen_verify.composition.gap import Gap, require
+from fieldgen_verify.composition.gap import Gap
+from fieldgen_verify.composition.gcd import prove_inverses
 from fieldgen_verify.composition.powers import prove_inverse, prove_square_root
 from fieldgen_verify.composition.trials import first_wrong_input
 from fieldgen_verify.manifest import Curve, Manifest, Routine
@@ -52,7 +52,7 @@ def compose(
     try:
         flow = recover(program, manifest, routine, callees)
         wrong = first_wrong_input(flow, manifest, routine) if execute else None
-        conclusion = _argue(flow, routine.name, manifest.spec.curve)
+        conclusion = _argue(flow, routine.name, manifest)
     except Gap as gap:
         conclusion = Conclusion(failure=f"could not prove that {gap}", address=gap.address)
     if wrong is None:
@@ -61,26 +61,15 @@ def compose(
     return Conclusion(failure=failure, address=conclusion.address, counterexample=wrong)
 
 
-def _argue(flow: Flow, name: str, curve: Curve | None) -> Conclusion:
-    inverses = [element for element in flow.elements if isinstance(element, CheckedInverse)]
+def _argue(flow: Flow, name: str, manifest: Manifest) -> Conclusion:
+    prove_inverses(flow, manifest.field)
+    curve = manifest.spec.curve
     if curve is None or name in _FIELD_FUNCTIONS:
-        statement, fallback = _FIELD_FUNCTIONS[name](flow), "0"
-        require(name == "inv" or not inverses, "it does without a GCD")
-    else:
-        reads_tables = any(isinstance(element, Lookup) for element in flow.elements)
-        try:
-            statement, fallback = _METHODS[curve.form, reads_tables](flow, curve), "zeros and -1"
-        except Gap:
-            if curve.order < _TOY_ORDER:
-                return Conclusion(
-                    "Proved: every kernel call is valid. Not proved in so small a group: the result."
-                )
+        return Conclusion(f"Proved: {_FIELD_FUNCTIONS[name](flow)}.", is_whole=True)
+    reads_tables = any(isinstance(element, Lookup) for element in flow.elements)
+    try:
+        return Conclusion(f"Proved: {_METHODS[curve.form, reads_tables](flow, curve)}.", is_whole=True)
+    except Gap:
+        if curve.order >= _TOY_ORDER:
             raise
-        for inverse in inverses:
-            require(is_refused(flow, [inverse]), "a failed inversion gives zeros and -1", inverse.address)
-    if not inverses:
-        return Conclusion(f"Proved: {statement}.", is_whole=True)
-    return Conclusion(
-        f"Proved: {statement}, provided that the GCD finds the inverse; if it does not, the result is "
-        f"{fallback}. Not proved: that it always does."
-    )
+        return Conclusion("Proved: every kernel call is valid. Not proved in so small a group: the result.")

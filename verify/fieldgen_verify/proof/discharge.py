@@ -8,6 +8,7 @@ from fieldgen_verify.proof.algebra import polynomial as poly
 from fieldgen_verify.proof.algebra.lowering import Lowering
 from fieldgen_verify.proof.bitblast import find_nonzero, multiplies_words
 from fieldgen_verify.proof.contracts import Field
+from fieldgen_verify.proof.equivalence import Merger
 from fieldgen_verify.proof.graph import Graph, Node, is_zero
 from fieldgen_verify.proof.intervals import interval
 from fieldgen_verify.proof.obligations import Obligation
@@ -51,7 +52,9 @@ def discharge(
                 return Gap(obligation, last_instruction(obligation.value))
             algebra += [(part, obligation) for part in parts]
         elif obligation.kind == "equals" and not multiplies_words(obligation.roots):
-            answer = find_nonzero(obligation.value ^ obligation.operands[0], _BIT_VECTOR_ALLOWANCE)
+            (expected,) = obligation.operands
+            found = Merger(graph, expected, trials).merged(obligation.value)
+            answer = find_nonzero(found ^ expected, _BIT_VECTOR_ALLOWANCE)
             if answer.model is not None:
                 return Gap(obligation, last_instruction(obligation.value), model=answer.model)
             if not answer.never:

@@ -4,11 +4,13 @@ import ast
 from collections.abc import Callable, Mapping
 from functools import reduce
 
-from fieldgen_verify.proof.graph import Graph, Operator, Value, is_zero
+from fieldgen_verify.proof.divsteps import divsteps
+from fieldgen_verify.proof.graph import Graph, Operator, Value, choose, is_zero
 from fieldgen_verify.proof.intervals import interval
 
 _MAX_LENGTH = 20_000
 _MAX_SHIFT = 1 << 20
+_MAX_WORD_BITS = 64
 _RING: dict[type[ast.operator], Operator] = {ast.Add: "add", ast.Sub: "sub", ast.Mult: "mul"}
 _LOGIC: dict[type[ast.operator], Operator] = {ast.BitAnd: "and", ast.BitOr: "or", ast.BitXor: "xor"}
 
@@ -47,7 +49,7 @@ class Polynomials:
 
 
 class Integers(Polynomials):
-    """Also Python's shifts, bit operations, comparisons and conditions, and remainders by powers of two."""
+    """Also shifts, bit operations, comparisons, conditions, `%` by powers of two, and two functions."""
 
     def value(self, tree: ast.expr) -> Value:
         match tree:
@@ -66,14 +68,25 @@ class Integers(Polynomials):
                 operands = [self.value(each) for each in (left, *rights)]
                 return reduce(lambda x, y: x & y, map(_compare, comparisons, operands, operands[1:]))
             case ast.IfExp(test=test, body=body, orelse=otherwise):
-                return _choose(is_zero(self.value(test)), self.value(body), self.value(otherwise))
+                return choose(is_zero(self.value(test)), self.value(body), self.value(otherwise))
             case ast.UnaryOp(op=ast.Not(), operand=operand):
                 return is_zero(self.value(operand))
             case ast.BoolOp(op=ast.And(), values=parts):
-                return reduce(lambda x, y: _choose(is_zero(x), y, x), map(self.value, parts))
+                return reduce(lambda x, y: choose(is_zero(x), y, x), map(self.value, parts))
             case ast.BoolOp(op=ast.Or(), values=parts):
-                return reduce(lambda x, y: _choose(is_zero(x), x, y), map(self.value, parts))
+                return reduce(lambda x, y: choose(is_zero(x), x, y), map(self.value, parts))
+            case ast.Call(func=ast.Name("signed"), args=[value, bits], keywords=[]):
+                return _signed(self.value(value), self._width(bits, _MAX_SHIFT))
+            case ast.Call(func=ast.Name("divsteps"), args=[f, g, zeta, bits, zeta_bits], keywords=[]):
+                widths = self._width(bits, _MAX_WORD_BITS), self._width(zeta_bits, _MAX_WORD_BITS)
+                return divsteps(self.value(f), self.value(g), self.value(zeta), *widths)
         return super().value(tree)
+
+    def _width(self, tree: ast.expr, most: int) -> int:
+        width = self.value(tree)
+        if not isinstance(width, int) or not 0 < width <= most:
+            raise ClaimError(f"the width `{ast.unparse(tree)}` must be a constant from 1 to {most}")
+        return width
 
     def _shift(self, value: Value, distance: Value, by: Callable[[Value, int], Value]) -> Value:
         low, high = interval(distance)
@@ -82,12 +95,13 @@ class Integers(Polynomials):
         if isinstance(distance, int):
             return by(value, distance)
         for position in reversed(range(high.bit_length())):
-            value = _choose(distance >> position & 1, value, by(value, 1 << position))
+            value = choose(distance >> position & 1, value, by(value, 1 << position))
         return value
 
 
-def _choose(bit: Value, clear: Value, set_: Value) -> Value:
-    return clear & bit - 1 | set_ & 0 - bit
+def _signed(value: Value, bits: int) -> Value:
+    """The low bits, read in two's complement."""
+    return (value & (1 << bits) - 1) - ((value >> bits - 1 & 1) << bits)
 
 
 def _is_negative(value: Value) -> Value:

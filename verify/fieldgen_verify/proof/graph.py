@@ -5,7 +5,7 @@ one description of an instruction runs on both. A graph lists its nodes in the o
 """
 
 import operator as python
-from collections.abc import Callable, Iterable, Mapping
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from typing import Any, Literal
 
 Operator = Literal["input", "add", "sub", "mul", "shr", "and", "or", "xor", "zero"]
@@ -88,6 +88,10 @@ def is_zero(value: Value) -> Value:
     return int(value == 0) if isinstance(value, int) else value.graph.apply("zero", value)
 
 
+def choose(bit: Value, clear: Value, set_: Value) -> Value:
+    return clear & bit - 1 | set_ & 0 - bit
+
+
 class Graph:
     def __init__(self) -> None:
         self.nodes: list[Node] = []
@@ -147,3 +151,14 @@ def cone(values: Iterable[Value], stops: Iterable[Node] = ()) -> list[Node]:
             if value not in stops:
                 pending.extend(value.operands)
     return sorted(found, key=lambda node: node.index)
+
+
+def structure(values: Sequence[Value]) -> str:
+    """A text that two lists of values share only if they are the same functions of their inputs."""
+    nodes = cone(values)
+    names: dict[Value, str] = {node: f"n{position}" for position, node in enumerate(nodes)}
+
+    def named(operands: Sequence[Value]) -> str:
+        return " ".join(hex(each) if isinstance(each, int) else names[each] for each in operands)
+
+    return "\n".join([*(f"{node.operator} {named(node.operands)}" for node in nodes), named(values)])

@@ -5,6 +5,7 @@ from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from typing import Literal
 
+from fieldgen_verify.proof.bitblast import multiplies_words
 from fieldgen_verify.proof.contracts import RETURN, Claim, Contract, Field, Parameter
 from fieldgen_verify.proof.expressions import ClaimError, Integers, Polynomials, parse
 from fieldgen_verify.proof.graph import Graph, Value
@@ -123,8 +124,13 @@ class Claims:
         tree = parse(claim.expression)
         if isinstance(tree, ast.BinOp) and isinstance(tree.op, ast.Mod):
             modulus = reader.value(tree.right)
-            if isinstance(modulus, int) and modulus > 0 and modulus.bit_count() > 1:
-                yield Obligation(text, "multiple", result - reader.value(tree.left), modulus)
+            dividend = reader.value(tree.left)
+            if (
+                isinstance(modulus, int)
+                and modulus > 0
+                and (modulus.bit_count() > 1 or multiplies_words([dividend]))
+            ):
+                yield Obligation(text, "multiple", result - dividend, modulus)
                 yield Obligation(text, "below", result, modulus)
                 return
         expected = reader.value(tree)

@@ -7,7 +7,7 @@ from typing import Literal
 
 from fieldgen_verify.proof.contracts import Contract, Field, Parameter, when_shared
 from fieldgen_verify.proof.discharge import discharge
-from fieldgen_verify.proof.graph import Graph, Node, Value, cone
+from fieldgen_verify.proof.graph import Graph, Node, Value, cone, structure
 from fieldgen_verify.proof.obligations import Claims, Obligation, cut
 from fieldgen_verify.proof.search.counterexamples import first_failure, hunt
 from fieldgen_verify.proof.search.trials import trial_inputs
@@ -74,10 +74,10 @@ class Prover:
         return min(room, self._field.bound) if parameter.kind == "element" else room
 
     def _decide(self, graph: Graph, obligations: list[Obligation], stored: Mapping[str, Node]) -> Verdict:
-        nodes = cone([*stored.values(), *_roots(obligations)])
-        fingerprint = _fingerprint(nodes, obligations)
+        fingerprint = _fingerprint(obligations)
         if fingerprint in self._proved:
             return Verdict("proved")
+        nodes = cone([*stored.values(), *_roots(obligations)])
         unknowns = [node for node in nodes if node.operator == "input"]
         trials = trial_inputs(unknowns, self._field, _TRIALS)
         found = first_failure(obligations, trials) if self._refute else None
@@ -114,13 +114,7 @@ def _is_instance(
     return _roots(obligations) == graph.substitute(_roots(general), merged)
 
 
-def _fingerprint(nodes: Sequence[Node], obligations: Sequence[Obligation]) -> bytes:
+def _fingerprint(obligations: Sequence[Obligation]) -> bytes:
     """The same for two runs only if they state the same things about the same data flow."""
-    names: dict[Value, str] = {node: f"n{position}" for position, node in enumerate(nodes)}
-
-    def name(value: Value) -> str:
-        return hex(value) if isinstance(value, int) else names[value]
-
-    lines = [" ".join([node.operator, *map(name, node.operands)]) for node in nodes]
-    lines += [" ".join([each.kind, *map(name, (each.number, *each.roots))]) for each in obligations]
-    return hashlib.sha256("\n".join(lines).encode()).digest()
+    statements = [f"{each.kind} {each.number:#x} {len(each.roots)}" for each in obligations]
+    return hashlib.sha256("\n".join([structure(_roots(obligations)), *statements]).encode()).digest()

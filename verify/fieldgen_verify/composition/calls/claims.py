@@ -7,14 +7,11 @@ from functools import cache
 from sympy import ZZ
 from sympy.polys.rings import PolyRing
 
-from fieldgen_verify.composition.calls.flow import Element, Flow, Lookup, Product
+from fieldgen_verify.composition.calls.flow import Element, Flow, Lookup, Operand
 from fieldgen_verify.proof.contracts import RETURN, Claim, Contract, Field
 from fieldgen_verify.proof.expressions import ClaimError, Integers, Polynomials, parse
 from fieldgen_verify.proof.graph import MEANINGS, Graph, Node, Value, cone
 from fieldgen_verify.proof.intervals import interval
-
-# An element, an integer, or a table of elements.
-Operand = Element | Value | Product
 
 _parsed = cache(parse)
 
@@ -27,6 +24,7 @@ class Call:
         self._field = field
         self._operands = operands
         self._elements = {each.name for each in contract.parameters if each.kind == "element"}
+        self._bits = {each.name: each.bits(field) for each in contract.parameters}
         self._terms = {name: value for name, value in operands.items() if isinstance(value, int | Node)}
 
     def result(self, claim: Claim) -> Element | Value | None:
@@ -58,6 +56,8 @@ class Call:
 
     def _exact(self, claim: Claim) -> Element | Value:
         tree = _parsed(claim.expression)
+        if claim.output in self._bits and any(isinstance(each, ast.Call) for each in ast.walk(tree)):
+            return self._flow.apply(claim.expression, self._operands, self._bits[claim.output])
         reader = Integers(self._flow.graph, {**self._terms, "p": self._flow.prime})
         if lookup := self._lookup(tree, reader):
             return lookup

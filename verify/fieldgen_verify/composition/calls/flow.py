@@ -1,7 +1,7 @@
 """The data flow of one whole run. Field elements are nodes here, and integers are terms of a `Graph`."""
 
 from collections import Counter, defaultdict
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping
 from dataclasses import dataclass
 from functools import cached_property
 from typing import TypeVar
@@ -24,6 +24,10 @@ class Element:
 
 
 Product = tuple[Element, ...]
+# An element, an integer, or a table of elements.
+Operand = Element | Value | Product
+# A claim's text, and its operands by name.
+Application = tuple[str, frozenset[tuple[str, Operand]]]
 Kind = TypeVar("Kind", bound=Element)
 
 
@@ -60,9 +64,10 @@ class Lookup(Element):
 
 @dataclass(eq=False)
 class CheckedInverse(Element):
-    """Some value if its product with `operand` is 1, and otherwise 0: so the inverse, or 0."""
+    """`candidate` if its product with `operand` is 1, and otherwise 0: so the inverse, or 0."""
 
     operand: Element
+    candidate: Element
 
     @property
     def operands(self) -> Product:
@@ -88,6 +93,8 @@ class Flow:
         self.elements: list[Element] = []
         self.tests: dict[Node, Element] = {}
         self.residues: dict[Node, Element] = {}
+        # Results of claims that are too intricate to expand. Each is known only by what it was made from.
+        self.applications: dict[Application, Node] = {}
         self.inputs: list[Element | Node] = []
         self.outputs: list[Element] = []
         self.returned: Value = 0
@@ -103,6 +110,15 @@ class Flow:
         self.elements.append(element)
         return element
 
+    def apply(self, expression: str, operands: Mapping[str, Operand], bits: int) -> Node:
+        """Always a new unknown, since equal elements may be stored as different integers."""
+        result = self.graph.input(bits)
+        self.applications.setdefault((expression, frozenset(operands.items())), result)
+        return result
+
+    def applied(self, expression: str, **operands: Operand) -> Node | None:
+        return self.applications.get((expression, frozenset(operands.items())))
+
     def constant(self, value: int) -> Element:
         return self.formula([((), value)])
 
@@ -116,8 +132,9 @@ class Flow:
             case [((source,), 1)]:
                 return source
             case [((Element() as one, Element() as other), 1)]:
-                if inverted := self._inverted(one, other) or self._inverted(other, one):
-                    return self.add(CheckedInverse(inverted))
+                for bit, candidate in ((one, other), (other, one)):
+                    if inverted := self._inverted(bit, candidate):
+                        return self.add(CheckedInverse(inverted, candidate))
         return self.add(Formula(collected))
 
     def collect(self, terms: Iterable[tuple[Product, int]]) -> dict[Product, int]:

@@ -7,8 +7,8 @@ from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import replace
 from functools import cache, partial
 
-from fieldgen_verify.composition.calls.claims import Call, Operand
-from fieldgen_verify.composition.calls.flow import Element, Flow, Product
+from fieldgen_verify.composition.calls.claims import Call
+from fieldgen_verify.composition.calls.flow import Element, Flow, Operand, Product
 from fieldgen_verify.composition.calls.store import Data, Store
 from fieldgen_verify.composition.gap import Gap, require
 from fieldgen_verify.errors import Fault

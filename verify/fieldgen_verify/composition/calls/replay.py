@@ -11,20 +11,17 @@ Results = tuple[list[int | None], int | None]
 
 
 def replay(flow: Flow, given: Mapping[Element | Node, int]) -> Results:
-    """Every checked inverse is taken to succeed."""
-    return _Run(flow, given, inverses_succeed=True).results()
+    return _Run(flow, given).results()
 
 
 def is_refused(flow: Flow, zeros: Iterable[Element]) -> bool:
     """Whether these elements being 0 is enough to make the outputs 0 and the returned value -1."""
-    results = _Run(flow, dict.fromkeys(zeros, 0), inverses_succeed=False).results()
-    return results == ([0] * len(flow.outputs), flow.minus_one)
+    return replay(flow, dict.fromkeys(zeros, 0)) == ([0] * len(flow.outputs), flow.minus_one)
 
 
 class _Run:
-    def __init__(self, flow: Flow, given: Mapping[Element | Node, int], *, inverses_succeed: bool) -> None:
+    def __init__(self, flow: Flow, given: Mapping[Element | Node, int]) -> None:
         self._flow = flow
-        self._inverses_succeed = inverses_succeed
         self._values: dict[Element | Node, int | None] = dict(given)
 
     def results(self) -> Results:
@@ -51,7 +48,7 @@ class _Run:
                 index = self._term(position)
                 possible = {values[entry] for entry in (entries if index is None else [entries[index]])}
                 return possible.pop() if len(possible) == 1 else None
-            case CheckedInverse(operand) if self._inverses_succeed or values[operand] == 0:
+            case CheckedInverse(operand):
                 value = values[operand]
                 return value and pow(value, -1, p)
         return None

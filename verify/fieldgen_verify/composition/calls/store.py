@@ -27,15 +27,20 @@ class Store(CellMemory):
         return super().get(address, size)
 
     def data(self, address: int, size: int) -> Data | None:
-        """What one write left in these bytes: all that it wrote, or part of a little-endian integer."""
+        """What one write left in these bytes, or the little-endian integer that several left."""
         cell = self.cells[address]
-        if cell is None or any(self.cells[byte] is not cell for byte in range(address, address + size)):
+        if cell is None or not isinstance(data := cell[0], Data):
             return None
-        data, start, length = cell
-        if not isinstance(data, Data):
-            return None
-        if length == size:
+        _, start, length = cell
+        count = next((at for at in range(size) if self.cells[address + at] is not cell), size)
+        if count == length == size:
             return data
-        if data.big_endian or isinstance(data.value, Element):
+        if (whole := _integer(data)) is None:
             return None
-        return Data(data.value >> 8 * (address - start) & (1 << 8 * size) - 1)
+        low = whole if count == length else whole >> 8 * (address - start) & (1 << 8 * count) - 1
+        high = 0 if count == size else _integer(self.data(address + count, size - count))
+        return None if high is None else Data(low + (high << 8 * count))
+
+
+def _integer(data: Data | None) -> Value | None:
+    return None if data is None or data.big_endian or isinstance(data.value, Element) else data.value

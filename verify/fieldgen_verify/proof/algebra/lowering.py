@@ -37,6 +37,8 @@ class Lowering:
         for node in nodes:
             self.system.address = node.address
             self._polys[node] = self._lower(node)
+            if node.operator == "and" and self._liveness.is_factor(node):
+                self._polys[node] = self._as_magnitude(self._polys[node], 1 << field.word_bits - 1)
 
     def __getitem__(self, value: Value) -> Poly:
         return poly.constant(value) if isinstance(value, int) else self._polys[value]
@@ -60,6 +62,13 @@ class Lowering:
                 return self._bitwise.apply(
                     logic, self[first], self[last], lambda bits: self._liveness.fate(node, bits)
                 )
+
+    def _as_magnitude(self, word: Poly, half: int) -> Poly:
+        """The size of a signed word is at most half the base, so two of its products fit one accumulator."""
+        looks_so = half // 2 < self.system.sample(word).max() <= half < self.system.interval(word)[1]
+        if looks_so and self.lemmas.within(word, 0, half, thorough=False):
+            return self.system.define(word, 0, half)
+        return word
 
     def _at_least(self, value: Poly, limit: int) -> Poly:
         difference = poly.offset(value, -limit)

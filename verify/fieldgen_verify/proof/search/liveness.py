@@ -40,6 +40,12 @@ class Liveness:
         origin = _origin(value, position)
         return origin in self._shifted_by or origin in self._field_starts
 
+    def is_factor(self, value: Value) -> bool:
+        """Whether it is multiplied by something other than a constant."""
+        return any(
+            user.operator == "mul" and isinstance(user.operands[-1], Node) for user in self._users[value]
+        )
+
     def fate(self, masked: Node, position: int) -> Fate:
         """Of the bits from `position` up, in the operand of an AND with a constant."""
         if self.is_cut(masked.operands[0], position):
