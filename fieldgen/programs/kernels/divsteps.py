@@ -12,8 +12,12 @@ from fieldgen.programs.kernels.claims import exact, limbs_of
 from fieldgen.programs.toolbox import Toolbox
 from fieldgen.selection.builder import Builder, Memory
 from fieldgen.selection.kernel import Word
+from fieldgen.selection.words import Pairs
 
 _MATRIX_WORDS = 4
+_WORDS_PER_PASS = 4
+# The word of a pair at which a number starts, the size of its matrix entry, and a mask that complements it.
+_Factor = tuple[int, Word, Word]
 
 
 class Divsteps:
@@ -87,21 +91,20 @@ class Divsteps:
             sizes = [
                 b.sub(sign, b.xor(entry, sign))[0] for entry, sign in zip(b.read(row), signs, strict=True)
             ]
+            factors = list(zip((0, length), sizes, signs, strict=True))
             carry = b.add(b.and_(sizes[0], signs[0]), b.and_(sizes[1], signs[1]))[0]
-            cursors = [
-                (t.part(0, b.word_bytes), b.word_bytes),
-                (pair.part(0, size + b.word_bytes), b.word_bytes),
-            ]
-            with b.loop(length, [carry], cursors) as loop:
-                words = [b.xor(b.load(loop.cursors[1], at), signs[at > 0]) for at in (0, length)]
-                low, loop.words[0] = b.dot(
-                    [([x], [y]) for x, y in zip(sizes, words, strict=True)], loop.words, 2
-                )
-                b.store(loop.cursors[0], 0, low)
+            stride = min(size, _WORDS_PER_PASS * b.word_bytes)
+            cursors = [(t.part(0, stride), stride), (pair.part(0, size + stride), stride)]
+            with b.loop(size // stride, [carry], cursors) as loop:
+                loop.words = [_columns(b, loop.cursors[0], loop.cursors[1], factors, loop.words[0])]
+            done = size - size % stride
+            top = _columns(
+                b, t.part(done, size - done), pair.part(done, 2 * size - done), factors, loop.words[0]
+            )
             b.note("the top word takes the signs of both products")
-            top = loop.words[0] if signed else b.xor(loop.words[0], half)
-            for end, magnitude, sign in zip((length, 2 * length), sizes, signs, strict=True):
-                own_sign = b.sign_mask(b.load(pair, end - 1), half) if signed else 0
+            top = top if signed else b.xor(top, half)
+            for start, magnitude, sign in factors:
+                own_sign = b.sign_mask(b.load(pair, start + length - 1), half) if signed else 0
                 top = b.sub(top, b.and_(magnitude, b.xor(sign, own_sign)))[0]
             b.store(t, length, top)
 
@@ -160,6 +163,20 @@ class Divsteps:
         claim = Claim("r", f"(t - {half_range:#x}) * {constant:#x}")
         summary = "r = t less half its range, times a constant (mod p)"
         return tools.define(Contract("gcd_reduce", summary, parameters, (claim,)), body)
+
+
+def _columns(b: Builder, t: Memory, pair: Memory, factors: list[_Factor], carry: Word) -> Word:
+    """Fills t with the sum of both products, and gives the carry out of it."""
+    for at in range(0, b.length(t), b.digit):
+        places = range(at, min(at + b.digit, b.length(t)))
+        pairs: Pairs = [
+            ([magnitude], [b.xor(b.load(pair, start + place), sign) for place in places])
+            for start, magnitude, sign in factors
+        ]
+        *low, carry = b.dot(pairs, [carry], len(places) + 1)
+        for place, word in zip(places, low, strict=True):
+            b.store(t, place, word)
+    return carry
 
 
 def _step(b: Builder, x: Word, y: Word, odd: Word, swap: Word) -> tuple[Word, Word]:
