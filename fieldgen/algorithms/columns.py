@@ -5,13 +5,17 @@ from collections.abc import Sequence
 from fieldgen.algorithms.numbers import Number, words_for
 from fieldgen.selection.builder import Builder
 from fieldgen.selection.kernel import Word
-from fieldgen.selection.words import Digit, largest, padded
-
-Pairs = list[tuple[Digit, Digit]]
+from fieldgen.selection.words import Digit, Pairs, largest, padded
 
 
 def digits(b: Builder, words: Sequence[Word]) -> list[Digit]:
     return [list(words[start : start + b.digit]) for start in range(0, len(words), b.digit)]
+
+
+def factor_digits(b: Builder, operands: Sequence[Number]) -> tuple[list[Digit], list[Digit]]:
+    """For a square, which has one operand, the same list twice."""
+    factors = [digits(b, operand.words) for operand in operands]
+    return factors[0], factors[-1]
 
 
 def pairs_in_column(xs: Sequence[Digit], ys: Sequence[Digit], column: int) -> Pairs:

@@ -5,7 +5,7 @@ import zlib
 from dataclasses import dataclass
 from typing import Literal
 
-from fieldgen.spec.curve import Curve, multiple_of_base
+from fieldgen.spec.curve import Curve, clamped_bits, multiple_of_base
 from fieldgen.spec.spec import Spec
 
 
@@ -65,8 +65,7 @@ def _scalar(spec: Spec, curve: Curve) -> tuple[int, bytes]:
         return scalar, scalar.to_bytes(spec.scalar_bytes, "big")
     scalar = _arbitrary("scalar") % (1 << 8 * spec.bytes)
     top = 1 << spec.prime.bit_length() - 1
-    count = curve.cofactor * curve.order
-    step = max(points & -points for points in (count, 2 * spec.prime + 2 - count))
+    step = 1 << clamped_bits(curve, spec.prime)
     return (top | scalar % top) // step * step, scalar.to_bytes(spec.bytes, "little")
 
 

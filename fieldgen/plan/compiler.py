@@ -31,11 +31,7 @@ class Compiler:
         self.backend = backend
         self._known: OrderedDict[Hashable, Compiled] = OrderedDict()
 
-    def compile(
-        self,
-        draft: Draft,
-        tuning: Tuning,
-    ) -> Compiled:
+    def compile(self, draft: Draft, tuning: Tuning) -> Compiled:
         key = (_content(draft), tuning)
         remembered = self._known.pop(key, None)
         compiled = self._known[key] = remembered or self.backend.compile(draft, tuning)

@@ -4,14 +4,11 @@ Every bit b of the scalar stands for the digit 2b - 1, so no column is zero and 
 whose top digit is -1 is the negative of a stored one, which halves the table.
 """
 
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Iterator
 from dataclasses import dataclass
-from functools import reduce
 
 from fieldgen.programs.toolbox import Toolbox
 
-Point = tuple[int, int]
-Addition = Callable[[Point, Point], Point]
 # With more, scanning the table costs about as much as the columns that it saves.
 _MOST_TEETH = 6
 
@@ -51,14 +48,3 @@ def combs(tools: Toolbox, bits: int, coordinates: int) -> Iterator[Comb]:
         comb = Comb(teeth, -(-bits // teeth))
         if comb.bits - comb.columns < bits:
             yield comb
-
-
-def multiples(add: Addition, base: Point, order: int, multipliers: Sequence[int]) -> list[Point]:
-    """`add` never meets the neutral element unless a multiplier is a multiple of the order."""
-    doubles = [base]
-    while len(doubles) < order.bit_length():
-        doubles.append(add(doubles[-1], doubles[-1]))
-    return [
-        reduce(add, [point for bit, point in enumerate(doubles) if (multiplier % order or order) >> bit & 1])
-        for multiplier in multipliers
-    ]

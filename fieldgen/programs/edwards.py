@@ -4,14 +4,18 @@ The method is from Liu et al., and the extended coordinates (X : Y : Z : T) from
 Dawson, "Twisted Edwards Curves Revisited".
 """
 
+from collections.abc import Sequence
 from dataclasses import dataclass
+from functools import reduce
 
-from fieldgen.programs.comb import Comb, Point, multiples
+from fieldgen.programs.comb import Comb
 from fieldgen.programs.ir import Program
 from fieldgen.programs.kernels import scalars, tables
 from fieldgen.programs.montgomery import cleared_bits, read_scalar, write_quotient
 from fieldgen.programs.toolbox import Toolbox
 from fieldgen.programs.writer import Element, Writer
+
+Point = tuple[int, int]
 
 
 @dataclass(frozen=True)
@@ -35,6 +39,16 @@ class Edwards:
             (x1 * y2 + y1 * x2) * (1 - cross) * inverse % p,
             (y1 * y2 - self.a * x1 * x2) * (1 + cross) * inverse % p,
         )
+
+    def multiples(self, order: int, multipliers: Sequence[int]) -> list[Point]:
+        """Of the base point, which has this order."""
+        doubles = [self.base]
+        while len(doubles) < order.bit_length():
+            doubles.append(self.add(doubles[-1], doubles[-1]))
+        return [
+            reduce(self.add, (point for bit, point in enumerate(doubles) if each % order >> bit & 1), (0, 1))
+            for each in multipliers
+        ]
 
 
 def complete_form(tools: Toolbox) -> Edwards | None:
@@ -64,7 +78,7 @@ def edwards_comb(w: Writer, curve: Edwards, comb: Comb) -> Program:
     # for each column, makes up the difference to the scalar, and adds its top bit.
     unit = pow(2, top - comb.bits, order)
     start = ((2 << top) + unit * ((1 << comb.bits) - 1)) * pow(2, -comb.columns, order)
-    first, *points = multiples(curve.add, curve.base, order, [start, *(unit * m for m in comb.multipliers())])
+    first, *points = curve.multiples(order, [start, *(unit * m for m in comb.multipliers())])
     half = (curve.p + 1) // 2
     if curve.a == -1:
         columns = {

@@ -6,12 +6,11 @@ from fieldgen.programs.ir import Pointer, Program, Variable
 from fieldgen.programs.kernels import scalars
 from fieldgen.programs.toolbox import Toolbox
 from fieldgen.programs.writer import Element, Sum, Writer
+from fieldgen.spec.curve import clamped_bits
 
 
 def cleared_bits(tools: Toolbox) -> int:
-    """How many low bits of a scalar are cleared: enough to kill the 2-torsion of the curve and its twist."""
-    points = tools.curve.order * tools.curve.cofactor
-    cleared = max((order & -order).bit_length() - 1 for order in (points, 2 * tools.prime + 2 - points))
+    cleared = clamped_bits(tools.curve, tools.prime)
     if cleared >= tools.prime.bit_length():
         raise InputError(
             f"no scalar can be clamped on this curve: 2^{cleared} divides the order of the curve or of its "

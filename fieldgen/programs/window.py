@@ -6,10 +6,9 @@ last addition, with equal points, and one more doubling then gives the result.
 """
 
 from collections.abc import Callable, Iterator
-from functools import partial
 
 from fieldgen.listing import Table
-from fieldgen.programs.comb import Comb, Point, multiples
+from fieldgen.programs.comb import Comb
 from fieldgen.programs.inversion import inverter
 from fieldgen.programs.ir import Declare, Item, Program, Variable, Word
 from fieldgen.programs.jacobian import Jacobian
@@ -17,6 +16,7 @@ from fieldgen.programs.kernels import scalars, tables
 from fieldgen.programs.toolbox import Toolbox
 from fieldgen.programs.weierstrass import all_hold, read_point, read_scalar, write_point
 from fieldgen.programs.writer import Element, Writer
+from fieldgen.spec.curve import multiple_of_base
 
 # A fifth bit would double the table on the stack, and at 256 bits building it costs most of the gain.
 _WIDEST = 4
@@ -113,8 +113,9 @@ def is_safe(comb: Comb, order: int) -> bool:
 
 def weierstrass_comb(w: Writer, comb: Comb) -> Program:
     tools, curve = w.tools, w.tools.curve
-    assert curve.y is not None
-    points = multiples(partial(_add, tools), (curve.x, curve.y), curve.order, comb.multipliers())
+    multiples = (multiple_of_base(curve, tools.prime, each % curve.order) for each in comb.multipliers())
+    points = [point for point in multiples if point]
+    assert len(points) == comb.entries
     entries = (
         tools.table("x", "The x-coordinates of the comb's entries", [x for x, _ in points]),
         tools.table("y", "Twice the y-coordinates of the comb's entries", [2 * y for _, y in points]),
@@ -122,14 +123,6 @@ def weierstrass_comb(w: Writer, comb: Comb) -> Program:
     q = Jacobian(w, curve.a)
     valid = _accumulate(w, q, entries, comb.positions(comb.bits), comb.columns, 1, may_meet=True)
     return _finish(w, q, inverter(w, q.Z), valid)
-
-
-def _add(tools: Toolbox, first: Point, second: Point) -> Point:
-    (x1, y1), (x2, y2), p = first, second, tools.prime
-    rise, run = (3 * x1 * x1 + tools.curve.a, 2 * y1) if first == second else (y2 - y1, x2 - x1)
-    slope = rise * pow(run, -1, p) % p
-    x3 = (slope * slope - x1 - x2) % p
-    return x3, (slope * (x1 - x3) - y1) % p
 
 
 def _accumulate(

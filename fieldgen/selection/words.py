@@ -10,7 +10,7 @@ from fieldgen.spec.target import Target
 
 # A multiplier's operand: one word, or two where the multiplier is wider than the CPU.
 Digit = Sequence[Word]
-Pairs = Sequence[tuple[Digit, Digit]]
+Pairs = list[tuple[Digit, Digit]]
 
 
 def digit_words(target: Target) -> int:

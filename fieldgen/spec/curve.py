@@ -100,6 +100,12 @@ def multiple_of_base(curve: Curve, p: int, multiple: int) -> _Point:
     return _cubic(curve, p).multiply(multiple, (curve.x, curve.y))
 
 
+def clamped_bits(curve: Curve, p: int) -> int:
+    """How many low bits of a scalar are cleared: enough to kill the 2-torsion of the curve and its twist."""
+    points = curve.order * curve.cofactor
+    return max((count & -count).bit_length() - 1 for count in (points, 2 * p + 2 - points))
+
+
 def check_curve(curve: Curve, p: int) -> None:
     if p == 3:
         raise InputError("a curve needs a prime above 3")

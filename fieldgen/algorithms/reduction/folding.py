@@ -4,7 +4,7 @@ from collections import defaultdict
 from collections.abc import Callable, Sequence
 from itertools import zip_longest
 
-from fieldgen.algorithms.columns import Accumulator, digits
+from fieldgen.algorithms.columns import Accumulator, digits, factor_digits
 from fieldgen.algorithms.karatsuba import Multiplier
 from fieldgen.algorithms.numbers import (
     ZERO,
@@ -117,8 +117,7 @@ class PseudoMersenne(_Folding):
         """Fused: the high columns first, so that each low column takes its fold as one more product."""
         if not multiplier.shape(len(operands)).fused:
             return super().multiply(b, operands, multiplier)
-        xs = digits(b, operands[0].words)
-        ys = digits(b, operands[1].words) if len(operands) > 1 else xs
+        xs, ys = factor_digits(b, operands)
         base = 1 << b.digit * b.bits
 
         def low_columns(words: int) -> int:

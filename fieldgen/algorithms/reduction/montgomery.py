@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Sequence
 
-from fieldgen.algorithms.columns import Accumulator, Pairs, digits
+from fieldgen.algorithms.columns import Accumulator, factor_digits
 from fieldgen.algorithms.karatsuba import Multiplier, operand_sizes
 from fieldgen.algorithms.numbers import Lazy, Number, limbs, signed_limbs, unsigned
 from fieldgen.algorithms.reduction.base import SMALL_FACTOR, Reduction
@@ -10,7 +10,7 @@ from fieldgen.algorithms.scaling import is_sparse
 from fieldgen.algorithms.summation import Summation, Term
 from fieldgen.selection.builder import Builder
 from fieldgen.selection.kernel import Word
-from fieldgen.selection.words import Digit, padded
+from fieldgen.selection.words import Digit, Pairs, padded
 
 
 class Montgomery(Reduction):
@@ -53,8 +53,7 @@ class Montgomery(Reduction):
         b.note(
             f"t = ({'a^2' if len(operands) == 1 else 'a * b'} + q * p) / {self._radix_text}, column by column"
         )
-        xs = digits(b, operands[0].words)
-        ys = digits(b, operands[1].words) if len(operands) > 1 else xs
+        xs, ys = factor_digits(b, operands)
         words = self._columns(
             b, lambda accumulator, column, pairs: accumulator.add_column(xs, ys, column, pairs)
         )

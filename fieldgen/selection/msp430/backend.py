@@ -14,9 +14,19 @@ from fieldgen.selection.kernel import Compiled, Role
 from fieldgen.selection.msp430 import forms
 from fieldgen.selection.msp430.builder import Msp430Builder
 from fieldgen.selection.msp430.calls import Msp430Calls
-from fieldgen.selection.msp430.forms import GENERATED, IMMEDIATE, INCREMENT, INDEXED, INDIRECT, REGISTER, SP
+from fieldgen.selection.msp430.forms import SP
 from fieldgen.selection.msp430.in_place import with_memory_destinations
 from fieldgen.selection.msp430.multiplier import MultiplierTiming
+from fieldgen.selection.msp430.sources import (
+    INCREMENT,
+    INDEXED,
+    INDIRECT,
+    REGISTER,
+    Source,
+    constant,
+    in_memory,
+    in_register,
+)
 from fieldgen.spec.options import Options
 from fieldgen.spec.target import Msp430Target
 
@@ -71,31 +81,30 @@ class Msp430Backend(Backend):
     def adjust_cycles(self, register: int, distance: int, keep_carry: bool) -> int | None:
         if register == SP:
             return None
-        cycles = self.cycles.to_register[_source(Immediate(abs(distance)))[1]]
+        cycles = self.cycles.to_register[constant(abs(distance)).mode]
         return cycles + 6 * keep_carry
 
     def print(self, step: Step, draft: Draft) -> list[Line]:
-        form = step.form
+        form, calls = step.form, self.calls
         if form is WAIT:
             return [self._nop("multiply")]
         if form.syntax == CALL:
-            return self.calls.call(str(step.immediate), [])
+            return calls.call(str(step.immediate), [])
         if form.syntax == ADJUST.syntax:
             return self._adjust(step)
         if form.syntax == ADDRESS and step.address and step.address.base is not None:
-            copy = [self._to_register("mov", step.address.base, step.outs[0])] * (
-                step.address.base != step.outs[0]
-            )
-            return [*copy, *self._add(step.outs[0], step.address.displacement)]
+            base, result = step.address.base, step.outs[0]
+            copy = [calls.to_register("mov", in_register(base), result, "move")] * (base != result)
+            return [*copy, *calls.add(result, step.address.displacement, "move")]
         if form is CONSTANT:
-            return [self._to_register("mov", Immediate(int(step.immediate)), step.outs[0])]
+            return [calls.to_register("mov", constant(int(step.immediate)), step.outs[0], form.work)]
         if form in (MOVE, LOAD):
-            return [self._to_register("mov", step.address or step.ins[0], step.outs[0], form.work)]
+            return [calls.to_register("mov", _source(step.address or step.ins[0]), step.outs[0], form.work)]
         return [self._general(step)]
 
     def repeat(self, label: str, step: Step, count: int, body: list[Line]) -> list[Line]:
         assert isinstance(step.ins[0], int)
-        lines = [Label(label), *body, self._to_register("sub", Immediate(1), step.ins[0], "call")]
+        lines = [Label(label), *body, *self.calls.add(step.ins[0], -1)]
         return self.calls.while_nonzero(label, count, lines)
 
     def enclose(self, body: Body) -> Compiled:
@@ -127,29 +136,18 @@ class Msp430Backend(Backend):
     def _nop(self, work: Work) -> Instruction:
         return Instruction("nop", self.cycles.to_register[REGISTER], 2, work)
 
-    def _to_register(self, mnemonic: str, source: Operand, register: int, work: Work = "move") -> Instruction:
-        text, mode = _source(source)
-        return Instruction(
-            f"{mnemonic} {text}, r{register}", self.cycles.to_register[mode], _size(mode), work
-        )
-
-    def _add(self, register: int, amount: int) -> list[Line]:
-        return [self._to_register("add" if amount > 0 else "sub", Immediate(abs(amount)), register)] * (
-            amount != 0
-        )
-
     def _adjust(self, step: Step) -> list[Line]:
         register = step.outs[0]
-        lines = self._add(register, int(step.immediate))
+        lines = self.calls.add(register, int(step.immediate), "move")
         if step.form is ADJUST:
             return lines
         # Only the carry is kept, as writing all of SR would touch the interrupt flag.
         scratch = 15 - (register == 15)
         return [
             Instruction(f"push r{scratch}", self.cycles.push[REGISTER], 2, "move", 2),
-            self._to_register("subc", scratch, scratch),
+            self.calls.to_register("subc", in_register(scratch), scratch, "move"),
             *lines,
-            self._to_register("xor", Immediate(-1), scratch),
+            self.calls.to_register("xor", constant(-1), scratch, "move"),
             Instruction(f"pop r{scratch}", self.cycles.to_register[INCREMENT], 2, "move", -2),
         ]
 
@@ -157,8 +155,8 @@ class Msp430Backend(Backend):
         form = step.form
         to_memory = form.timing in ("move_to_memory", "to_memory")
         source = step.address if step.address and not to_memory else step.ins[-1] if step.ins else 0
-        text, mode = _source(source)
-        names = {"a": text, "b": text, "m": text, "d": f"r{step.outs[0]}" if step.outs else ""}
+        spelled = _source(source)
+        names = {**dict.fromkeys("abm", spelled.text), "d": f"r{step.outs[0]}" if step.outs else ""}
         word = 0
         if step.address and to_memory:
             names["m"] = f"{step.address.displacement}(r{step.address.base})"
@@ -175,21 +173,14 @@ class Msp430Backend(Backend):
             destination = step.address.base if step.address and step.address.base is not None else 2
             text = f".word {0x40B0 | source.base << 8 | destination:#06x}, {word:#06x}  // {text}"
         return Instruction(
-            text, getattr(self.cycles, form.timing)[mode], _size(mode) + 2 * to_memory, form.work
+            text, getattr(self.cycles, form.timing)[spelled.mode], spelled.size + 2 * to_memory, form.work
         )
 
 
-def _source(operand: Operand) -> tuple[str, int]:
-    """Spelled so that every assembler picks the same mode."""
+def _source(operand: Operand) -> Source:
     if isinstance(operand, Immediate):
-        value = -1 if operand.value == 0xFFFF else operand.value
-        return f"#{value if value < 256 else hex(value)}", REGISTER if value in GENERATED else IMMEDIATE
+        return constant(operand.value)
     if isinstance(operand, int):
-        return f"r{operand}", REGISTER
-    if operand.displacement:
-        return f"{operand.displacement}(r{operand.base})", INDEXED
-    return (f"@r{operand.base}+", INCREMENT) if operand.advance else (f"@r{operand.base}", INDIRECT)
-
-
-def _size(mode: int) -> int:
-    return 4 if mode >= IMMEDIATE else 2
+        return in_register(operand)
+    assert operand.base is not None
+    return in_memory(operand.base, operand.displacement, operand.advance != 0)

@@ -4,23 +4,22 @@ from collections.abc import Sequence
 from dataclasses import replace
 from itertools import groupby
 
-from fieldgen.listing import Instruction, Label, Line, Loop
+from fieldgen.listing import Instruction, Label, Line, Loop, Work
 from fieldgen.selection.calls import Address, Argument, Calls, Flash, Offset, Stored, size_of
-from fieldgen.selection.msp430.forms import GENERATED, IMMEDIATE, INCREMENT, INDEXED, INDIRECT, REGISTER
+from fieldgen.selection.msp430.forms import SP
+from fieldgen.selection.msp430.sources import (
+    IMMEDIATE,
+    INCREMENT,
+    REGISTER,
+    Source,
+    constant,
+    in_memory,
+    in_register,
+)
 from fieldgen.spec.options import Options
 from fieldgen.spec.target import Msp430Target
 
 _JUMP_REACH = 1020
-_Source = tuple[str, int]
-_SP: _Source = ("r1", REGISTER)
-
-
-def _constant(value: int) -> _Source:
-    return f"#{value}", REGISTER if value in GENERATED else IMMEDIATE
-
-
-def _framed(offset: int) -> _Source:
-    return (f"{offset}(r1)", INDEXED) if offset else ("@r1", INDIRECT)
 
 
 class Msp430Calls(Calls):
@@ -51,7 +50,7 @@ class Msp430Calls(Calls):
         holders: dict[Argument, int] = {}
         for register, argument in zip(self.abi.arguments, arguments, strict=False):
             if argument in holders:
-                lines.append(self._to_register("mov", (f"r{holders[argument]}", REGISTER), register))
+                lines.append(self.to_register("mov", in_register(holders[argument]), register))
             else:
                 lines += self._set(register, argument)
                 holders[argument] = register
@@ -59,23 +58,25 @@ class Msp430Calls(Calls):
         return [*lines, Instruction(f"call #{symbol}", cycles, 4, "call", 2, symbol, calls=True)]
 
     def stub(self, symbol: str, positions: Sequence[int]) -> list[Line]:
-        sums = [self._to_register("add", _SP, self.abi.arguments[position]) for position in positions]
+        sums = [
+            self.to_register("add", in_register(SP), self.abi.arguments[position]) for position in positions
+        ]
         cycles = self.cycles.to_pc[IMMEDIATE]
         return [*sums, Instruction(f"br #{symbol}", cycles, 4, "call", refers=symbol, calls=True)]
 
     def store(self, register: int, offset: int) -> list[Line]:
-        return [self._to_frame("mov", (f"r{register}", REGISTER), offset)]
+        return [self._to_frame("mov", in_register(register), offset)]
 
     def load_result(self, offset: int, negated: bool) -> list[Line]:
         result = self.abi.result
         if negated:
-            zero = self._to_register("mov", _constant(0), result)
-            return [zero, self._to_register("sub", _framed(offset), result)]
-        return [self._to_register("mov", _framed(offset), result)]
+            zero = self.to_register("mov", constant(0), result)
+            return [zero, self.to_register("sub", in_memory(SP, offset), result)]
+        return [self.to_register("mov", in_memory(SP, offset), result)]
 
     def loop(self, label: str, counter: int, count: int, step: int, body: Sequence[Line]) -> list[Line]:
-        setup = self._to_frame("mov", _constant(count * step), counter)
-        lines = (Label(label), *body, self._to_frame("sub", _constant(step), counter))
+        setup = self._to_frame("mov", constant(count * step), counter)
+        lines = (Label(label), *body, self._to_frame("sub", constant(step), counter))
         return [setup, *self.while_nonzero(label, count, lines)]
 
     def while_nonzero(self, label: str, count: int, lines: Sequence[Line]) -> list[Line]:
@@ -88,36 +89,37 @@ class Msp430Calls(Calls):
     def _set(self, register: int, argument: Argument) -> list[Line]:
         match argument:
             case Offset(offset):
-                return [self._to_register("mov", _constant(offset + self.link_bytes), register)]
+                return [self.to_register("mov", constant(offset + self.link_bytes), register)]
             case Flash(table):
-                return [replace(self._to_register("mov", (f"#{table}", IMMEDIATE), register), refers=table)]
+                return [
+                    replace(self.to_register("mov", Source(f"#{table}", IMMEDIATE), register), refers=table)
+                ]
             case Stored(offset, plus):
-                return [self._to_register("mov", _framed(offset), register), *self._add(register, plus)]
+                return [self.to_register("mov", in_memory(SP, offset), register), *self.add(register, plus)]
             case Address(offset, index, direction):
-                lines = [self._to_register("mov", _SP, register), *self._add(register, offset)]
+                lines = [self.to_register("mov", in_register(SP), register), *self.add(register, offset)]
                 if direction:
                     lines.append(
-                        self._to_register("add" if direction > 0 else "sub", _framed(index), register)
+                        self.to_register("add" if direction > 0 else "sub", in_memory(SP, index), register)
                     )
                 return lines
 
-    def _add(self, register: int, amount: int) -> list[Line]:
-        return [self._to_register("add", _constant(amount), register)] if amount else []
+    def add(self, register: int, amount: int, work: Work = "call") -> list[Line]:
+        mnemonic = "add" if amount > 0 else "sub"
+        return [self.to_register(mnemonic, constant(abs(amount)), register, work)] if amount else []
 
-    def _to_register(self, mnemonic: str, source: _Source, register: int) -> Instruction:
-        text, mode = source
-        size = 4 if mode >= IMMEDIATE else 2
-        return Instruction(f"{mnemonic} {text}, r{register}", self.cycles.to_register[mode], size, "call")
+    def to_register(self, mnemonic: str, source: Source, register: int, work: Work = "call") -> Instruction:
+        cycles = self.cycles.to_register[source.mode]
+        return Instruction(f"{mnemonic} {source.text}, r{register}", cycles, source.size, work)
 
-    def _to_frame(self, mnemonic: str, source: _Source, offset: int) -> Instruction:
-        text, mode = source
+    def _to_frame(self, mnemonic: str, source: Source, offset: int) -> Instruction:
         row = self.cycles.move_to_memory if mnemonic == "mov" else self.cycles.to_memory
         return Instruction(
-            f"{mnemonic} {text}, {offset}(r1)", row[mode], 6 if mode >= IMMEDIATE else 4, "call"
+            f"{mnemonic} {source.text}, {offset}(r{SP})", row[source.mode], source.size + 2, "call"
         )
 
     def deepen(self, amount: int) -> list[Line]:
-        move = self._to_register("sub" if amount > 0 else "add", _constant(abs(amount)), 1)
+        move = self.to_register("sub" if amount > 0 else "add", constant(abs(amount)), SP)
         return [replace(move, pushes=amount)] if amount else []
 
     def _runs(self, saved: Sequence[int]) -> list[list[int]]:

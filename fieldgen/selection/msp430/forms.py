@@ -5,9 +5,6 @@ from dataclasses import replace
 from fieldgen.schedule.ir import ANY, Form
 
 SP = 1
-# Places in the rows of the cycle table.
-REGISTER, INDIRECT, INCREMENT, IMMEDIATE, INDEXED = range(5)
-GENERATED = (-1, 0, 1, 2, 4, 8)
 # The multiplier's registers, from its base address.
 MPY, MAC, OP2, RESLO, SUMEXT = 0x00, 0x04, 0x08, 0x0A, 0x0E
 MPY32L, MAC32L, OP2L, OP2H, RES0 = 0x10, 0x18, 0x20, 0x22, 0x24
