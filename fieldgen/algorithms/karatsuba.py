@@ -22,8 +22,13 @@ def operand_sizes(length: int, digit: int) -> list[int]:
     """The operand length at each depth, down to one digit."""
     sizes = [length]
     while sizes[-1] > digit:
-        sizes.append(-(-sizes[-1] // (2 * digit)) * digit)
+        sizes.append(min(-(-sizes[-1] // (2 * digit)) * digit, _longest_half(sizes[-1])))
     return sizes
+
+
+def _longest_half(length: int) -> int:
+    """Past two thirds, M would stick out above the product. That is slow, and hard to prove."""
+    return 2 * length // 3
 
 
 @dataclass(frozen=True)
@@ -82,7 +87,9 @@ class Multiplier:
         shape = self.shape(len(operands))
         if depth not in shape.shared:
             return self._inline(b, operands, addend, depth, scope)
-        size = operand_sizes(self.length, b.digit)[depth]
+        size, *halves = operand_sizes(self.length, b.digit)[depth : shape.karatsuba + 1]
+        if halves and halves[0] > _longest_half(len(operands[0])):
+            return self._inline(b, operands, addend, depth, scope)
         inputs = [b.in_memory(padded(operand, size)) for operand in operands]
         output = b.temporary(2 * size - min(shape.returned, size))
         top = b.call(self._subroutine(b, len(operands), depth), "inner", output, *inputs)
@@ -132,8 +139,7 @@ class Multiplier:
 
         half = operand_sizes(length, b.digit)[1]
         if depth == 0:
-            # Past two thirds, M would stick out above the product, and cost more than it saves.
-            half = min(half + shape.skew * b.digit, max(half, 2 * length // 3))
+            half = min(half + shape.skew * b.digit, _longest_half(length))
         lows, highs = [x[:half] for x in operands], [x[half:] for x in operands]
 
         def differences() -> tuple[list[Words], Word]:
