@@ -79,7 +79,8 @@ def _check_all(
     leaves: dict[str, list[Routine]] = {}
     for routine in sorted(routines, key=lambda routine: (not _is_slow(routine), routine.public)):
         if not is_program(routine):
-            leaves.setdefault(routine.name, []).append(routine)
+            # Both byte orders have the same data flow, so they share a proof too.
+            leaves.setdefault(routine.name.removesuffix("_be"), []).append(routine)
     programs = [[routine] for routine in reversed(routines) if is_program(routine)]
     findings: dict[Routine, Finding] = {}
     progress(f"Checking {len(routines)} functions and kernels")
@@ -98,5 +99,5 @@ def _check_all(
 
 
 def _is_slow(routine: Routine) -> bool:
-    """Products are started first, so that no core is left with one at the end."""
-    return any("*" in claim.expression for claim in routine.contract.claims)
+    """Products start first, so that no core is left with one at the end. A conversion may hold one."""
+    return "_bytes" in routine.name or any("*" in claim.expression for claim in routine.contract.claims)

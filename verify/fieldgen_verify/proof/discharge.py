@@ -14,11 +14,15 @@ from fieldgen_verify.proof.intervals import interval
 from fieldgen_verify.proof.obligations import Obligation
 from fieldgen_verify.proof.search.blame import blame, last_instruction
 from fieldgen_verify.proof.search.compared import compared_words
+from fieldgen_verify.proof.search.effort import Pass
 from fieldgen_verify.proof.simulation import Samples
 
 _BIT_VECTOR_ALLOWANCE = 200_000_000
 # Trial runs that steer the algebra.
-_GUIDING_TRIALS = 64
+_GUIDING_TRIALS = {Pass.QUICK: 64, Pass.FULL: 192}
+
+# Each piece of algebra to do, with the obligation that it serves.
+_Parts = list[tuple[Obligation, Obligation]]
 
 
 @dataclass(frozen=True)
@@ -43,8 +47,7 @@ def discharge(
     briefly: bool,
 ) -> Gap | None:
     """None means that every obligation holds for all inputs."""
-    # Each piece of algebra to do, with the obligation that it serves.
-    algebra: list[tuple[Obligation, Obligation]] = []
+    algebra: _Parts = []
     for obligation in obligations:
         if obligation.kind == "tests":
             parts = _reduce_test(graph, obligation, field, trials)
@@ -61,9 +64,13 @@ def discharge(
                 algebra.append((obligation, obligation))
         else:
             algebra.append((obligation, obligation))
-    guides = {node: samples[:_GUIDING_TRIALS] for node, samples in trials.items()}
-    roots = [root for part, _ in algebra for root in part.roots]
-    lowering = Lowering(roots, guides, field, briefly)
+    gap = _by_algebra(algebra, field, trials, Pass.QUICK)
+    return gap if gap is None or briefly else _by_algebra(algebra, field, trials, Pass.FULL)
+
+
+def _by_algebra(algebra: _Parts, field: Field, trials: Mapping[Node, Samples], kind: Pass) -> Gap | None:
+    guides = {node: samples[: _GUIDING_TRIALS[kind]] for node, samples in trials.items()}
+    lowering = Lowering([root for part, _ in algebra for root in part.roots], guides, field, kind)
     for part, whole in algebra:
         value = lowering[part.value]
         if part.kind == "below":

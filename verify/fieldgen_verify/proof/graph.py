@@ -154,11 +154,23 @@ def cone(values: Iterable[Value], stops: Iterable[Node] = ()) -> list[Node]:
 
 
 def structure(values: Sequence[Value]) -> str:
-    """A text that two lists of values share only if they are the same functions of their inputs."""
-    nodes = cone(values)
-    names: dict[Value, str] = {node: f"n{position}" for position, node in enumerate(nodes)}
+    """A text that two lists of values share only if they are the same functions of their inputs.
 
-    def named(operands: Sequence[Value]) -> str:
-        return " ".join(hex(each) if isinstance(each, int) else names[each] for each in operands)
+    It does not depend on the order in which the nodes were made.
+    """
+    names: dict[Node, str] = {}
+    met: list[Node] = []
 
-    return "\n".join([*(f"{node.operator} {named(node.operands)}" for node in nodes), named(values)])
+    def name(value: Value) -> str:
+        if isinstance(value, int):
+            return hex(value)
+        if value not in names:
+            names[value] = f"n{len(met)}"
+            met.append(value)
+        return names[value]
+
+    lines = [" ".join(map(name, values))]
+    # Naming a node's operands lengthens the list.
+    for node in met:
+        lines.append(" ".join([node.operator, *map(name, node.operands)]))
+    return "\n".join(lines)

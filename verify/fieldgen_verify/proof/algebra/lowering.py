@@ -10,7 +10,7 @@ from fieldgen_verify.proof.algebra.splitting import Splitter
 from fieldgen_verify.proof.algebra.system import System
 from fieldgen_verify.proof.contracts import Field
 from fieldgen_verify.proof.graph import Node, Value, cone
-from fieldgen_verify.proof.search.effort import Effort
+from fieldgen_verify.proof.search.effort import Effort, Pass
 from fieldgen_verify.proof.search.liveness import Liveness
 from fieldgen_verify.proof.simulation import Samples
 
@@ -21,12 +21,12 @@ class Lowering:
     """Lowers everything that `roots` depend on, settling lost carries in program order on the way."""
 
     def __init__(
-        self, roots: Sequence[Value], inputs: Mapping[Node, Samples], field: Field, briefly: bool
+        self, roots: Sequence[Value], inputs: Mapping[Node, Samples], field: Field, kind: Pass
     ) -> None:
         nodes = cone(roots)
         self.system = System(len(next(iter(inputs.values()), [0])))
         self.lemmas = Lemmas(
-            self.system, Effort(8 * field.element_bytes // field.word_bits, len(nodes), briefly)
+            self.system, Effort(8 * field.element_bytes // field.word_bits, len(nodes), kind)
         )
         self._inputs = inputs
         self._liveness = Liveness(nodes)

@@ -190,7 +190,7 @@ class Splitter:
         if bits == self._word_bits and top == 1:
             return None
         # The high half of a product can be rebuilt from its low half, and then equals that one's lost part.
-        may_be_rebuilt = poly.is_linear(value) or min(value.values()) < 0
+        may_be_rebuilt = poly.is_linear(value) or bits != self._word_bits
         if may_be_rebuilt and (known := self._lemmas.glance(quotient)) is not None:
             return known
         if highest < min(top, 2) and self._lemmas.within(poly.variable(quotient), 0, highest, highest == 1):

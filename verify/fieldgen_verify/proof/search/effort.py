@@ -2,6 +2,7 @@
 
 from collections.abc import Collection, Iterable, Iterator
 from dataclasses import dataclass
+from enum import Enum, auto
 from itertools import islice
 
 import numpy as np
@@ -27,13 +28,22 @@ class Stage:
     is_repeat: bool = False
 
 
+class Pass(Enum):
+    """A whole proof is tried in more than one way."""
+
+    # Without the long case splits for a lost carry. Most code needs none, and in long code they are slow.
+    QUICK = auto()
+    FULL = auto()
+
+
 class Effort:
-    def __init__(self, words: int, nodes: int, briefly: bool) -> None:
+    def __init__(self, words: int, nodes: int, kind: Pass) -> None:
         """`words` is the length of the longest argument, and `nodes` the size of the graph."""
         self.glance = 120
         self.local = 200 + 40 * words
         self.whole = 20_000 + 100 * nodes
-        self.left = (1 if briefly else 10) * self.whole
+        self.left = (10 if kind is Pass.FULL else 1) * self.whole
+        self._kind = kind
 
     def spend(self, work: int) -> None:
         self.left -= work
@@ -54,7 +64,7 @@ class Effort:
         if _cuts_a_whole_word(system, quotient) and not self.looks_constant(system, quotient, {}):
             return
         yield from islice(stages, 2)
-        if _is_function_of(system, quotient, islice(seen, _EXPLAINING_FLAGS)):
+        if self._kind is Pass.FULL and _is_function_of(system, quotient, islice(seen, _EXPLAINING_FLAGS)):
             yield from stages
 
     def plans(self, stage: Stage, case: Case) -> Iterator[Plan]:

@@ -120,7 +120,7 @@ def descend(form: Enclosure, survey: Survey, plan: Plan, seen: Seen) -> Iterator
     for number in agenda:
         if form.work > plan.budget:
             return
-        if len(form.aside) > checked + _ASIDE_GROWTH:
+        if len(form.aside) > checked + max(_ASIDE_GROWTH, checked // 2):
             checked = len(form.aside)
             if _has_whole_products(form):
                 return
