@@ -10,6 +10,8 @@ from fieldgen_verify.proof.simulation import Samples, Simulation
 
 _ALLOWANCE = 3_000_000
 _MOST_TWINS = 3
+# In bits: a register, and its carry or sign.
+_WIDEST_TWIN = 34
 _DEEPEST_CUT = 6
 # Failed comparisons after which the two computations are taken to have parted.
 _PATIENCE = 200
@@ -32,8 +34,9 @@ class Merger:
         count = len(next(iter(self._trials.values()), [0]))
         simulation = Simulation([value, self._reference], self._trials, count)
         twins: defaultdict[tuple[int, ...], list[Node]] = defaultdict(list)
-        for node in self._bounds:
-            twins[tuple(simulation[node])].append(node)
+        for node, (low, high) in self._bounds.items():
+            if (high - low).bit_length() <= _WIDEST_TWIN:
+                twins[tuple(simulation[node])].append(node)
         images: dict[Value, Value] = {}
         for node in cone([value]):
             if node.operator != "input" and node not in self._bounds:

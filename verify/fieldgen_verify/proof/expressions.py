@@ -94,8 +94,13 @@ class Integers(Polynomials):
             raise ClaimError(f"a shift must stay within 0 .. {_MAX_SHIFT} bits; mask its distance")
         if isinstance(distance, int):
             return by(value, distance)
+        count: Value = distance
+        step = 1
+        if distance.operator == "mul" and isinstance(factor := distance.operands[1], int) and factor > 0:
+            # The index into a table has far fewer bits than the distance.
+            count, step, high = distance.operands[0], factor, high // factor
         for position in reversed(range(high.bit_length())):
-            value = choose(distance >> position & 1, value, by(value, 1 << position))
+            value = choose(count >> position & 1, value, by(value, step << position))
         return value
 
 

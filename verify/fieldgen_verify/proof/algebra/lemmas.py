@@ -82,7 +82,8 @@ class Lemmas:
 
     def glance(self, quotient: int) -> Poly | None:
         """Like `explain`, from the last few instructions alone."""
-        return self._whole_part(quotient, {}, Plan(self._effort.glance, start=quotient), {})
+        value = self._whole_part(quotient, {}, Plan(self._effort.glance, start=quotient), {})
+        return value if value is not None and self._effort.adopts(self.system, value) else None
 
     def _solve(self, attempt: Attempt, stages: Iterable[Stage], seen: Seen, limit: int) -> Poly | None:
         """Attempt at each stage, splitting into cases on flags numbered below `limit`."""

@@ -2,8 +2,6 @@
 
 from collections import defaultdict
 
-import numpy as np
-
 from fieldgen_verify.proof.algebra import polynomial as poly
 from fieldgen_verify.proof.algebra.lemmas import Lemmas
 from fieldgen_verify.proof.algebra.polynomial import Poly, PolyKey
@@ -45,9 +43,9 @@ class Splitter:
         if bits not in cuts:
             cuts[bits] = (
                 self._complemented(value, bits, fate)
-                or self._between_fields(value, bits, fate)
                 or self._through_sign(value, bits)
                 or self._beside_earlier_cut(cuts, bits, fate)
+                or self._between_fields(value, bits, fate)
                 or self._divide(value, bits, fate)
             )
         return cuts[bits]
@@ -161,7 +159,7 @@ class Splitter:
         if self._is_cancelled(value, remainder, base):
             return {}, poly.offset(carry, floor)
         if fate is not Fate.READ and (
-            least >= 0 if is_small else not np.ptp(system.variables[quotient].samples)
+            least >= 0 if is_small else len(set(system.variables[quotient].samples)) == 1
         ):
             self._lemmas.postponed.add(quotient)
         if is_small and fate is not Fate.READ:

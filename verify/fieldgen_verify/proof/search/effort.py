@@ -67,6 +67,11 @@ class Effort:
         if self._kind is Pass.FULL and _is_function_of(system, quotient, islice(seen, _EXPLAINING_FLAGS)):
             yield from stages
 
+    def adopts(self, system: System, value: poly.Poly) -> bool:
+        """Whether to replace a high part by this. Among odd constants, a true but long value misleads."""
+        lost = {(number,) for number in poly.variables(value) if system.variables[number].lost}
+        return self._kind is Pass.QUICK or len(value) <= 1 or any(value.get(each) == 1 for each in lost)
+
     def plans(self, stage: Stage, case: Case) -> Iterator[Plan]:
         """The walks to try in one case: with none of its facts, the last or all, short ones first."""
         choices = list(dict.fromkeys([(), tuple(case)[-1:], tuple(case)]))
