@@ -40,15 +40,16 @@ def clang(device):
 
 
 def gcc(device):
-    if load_target(device).family == "avr":
-        return [require_tool("avr-gcc"), f"-mmcu={device}"]
-    return [require_tool("arm-none-eabi-gcc"), f"-mcpu={device}", "-mthumb"]
+    family = load_target(device).family
+    if family == "cortex-m0":
+        return [require_tool("arm-none-eabi-gcc"), f"-mcpu={device}", "-mthumb"]
+    return [require_tool("avr-gcc") if family == "avr" else _msp430_gcc(), f"-mmcu={device}"]
 
 
-def msp430_binutils(name):
+def _msp430_gcc():
     cache = Path(os.environ.get("XDG_CACHE_HOME") or Path.home() / ".cache")
-    built = cache / "fieldgen" / "msp430-binutils" / "bin" / f"msp430-elf-{name}"
-    return shutil.which(built) or unavailable("run tools/build-msp430-binutils for GNU as")
+    built = cache / "fieldgen" / "msp430-toolchain" / "bin" / "msp430-elf-gcc"
+    return shutil.which(built) or unavailable("run tools/build-msp430-toolchain for msp430-elf-gcc")
 
 
 def symbols(elf):

@@ -5,6 +5,7 @@ import pytest
 from fieldgen_verify import target as checker
 from fieldgen_verify.execute.concrete import call
 from fieldgen_verify.program import Program
+from support.call_sequences import SPECS
 from support.firmware import (
     CORTEX_EXAMPLE,
     STRICT,
@@ -19,15 +20,17 @@ from support.outputs import generated
 from support.simulators.pcode import Pcode
 from support.tools import require_tool
 
+import fieldgen
 from fieldgen.spec.target import load_target
 
 BOARDS = Path(__file__).parent / "boards"
+SMALL_CURVE = SPECS / "edwards-minus-1.toml"
 DEVICES = ["atmega2560", "msp430f1611", "cortex-m0plus"]
 DEBUG = ["-O0", "-fno-omit-frame-pointer"]
 RELEASE = ["-Os", "-flto"]
 
 
-def link(folder, device, body, flags):
+def link(folder, device, body, flags, msp430_compiler=clang):
     """A program of every source in the folder, whose test() has this body."""
     headers = "".join(f'#include "{path.name}"\n' for path in sorted(folder.glob("*.h")))
     (folder / "test.c").write_text(f"{headers}int test(void) {{ {body} }}\n")
@@ -38,6 +41,11 @@ def link(folder, device, body, flags):
     elif family == "cortex-m0":
         board = [BOARDS / "cortex-m0.c", CORTEX_EXAMPLE / "startup.c", "-T", CORTEX_EXAMPLE / "link.ld"]
         printed = shell(*gcc(device), *sources, *board, "-nostdlib", "-Wl,--gc-sections", "-o", elf)
+    elif msp430_compiler is gcc:
+        board = ["-T", BOARDS / "msp430.ld", BOARDS / "msp430.S"]
+        board = ["-T", BOARDS / "msp430-large.ld"] if "-mlarge" in flags else board
+        bare = ["-ffreestanding", "-nostdlib", "-Wl,--gc-sections"]
+        printed = shell(*gcc(device), *sources, *board, *bare, "-o", elf)
     else:
         printed = shell(*clang(device), "-ffreestanding", "-c", *sources, BOARDS / "msp430.S", cwd=folder)
         lld = require_tool("ld.lld-19", "ld.lld")
@@ -48,11 +56,11 @@ def link(folder, device, body, flags):
     return elf
 
 
-def passes(elf, device):
+def passes(elf, device, **options):
     target = load_target(device)
     family = target.family
     if target.cpu == "msp430x":
-        program = Program(elf.read_bytes(), checker.Target(**target.document()), checker.Options())
+        program = Program(elf.read_bytes(), checker.Target(**target.document()), checker.Options(**options))
         return call(program, "test", engine=Pcode).returned == 0
     if family == "msp430":
         steps = [f"prog {elf}", "simio add hwmult multiplier", "setbreak done", "run"]
@@ -81,6 +89,23 @@ def test_c_callers_get_the_known_answers(tmp_path, device, flags):
 def test_c_callers_on_the_msp430x(tmp_path, device, flags):
     check = selftest(tmp_path, "2^31 - 1", device)
     assert passes(link(tmp_path, device, f"return {check};", flags), device)
+
+
+@pytest.mark.parametrize("flags", [DEBUG, RELEASE], ids=["debug", "release"])
+@pytest.mark.parametrize("device", ["msp430f2618", "msp430fr5969"])
+def test_c_callers_built_by_the_msp430s_gcc(tmp_path, device, flags):
+    """For a classic CPU, gcc's own code would need its libgcc, which is not built."""
+    check = selftest(tmp_path, "2^31 - 1", device)
+    assert passes(link(tmp_path, device, f"return {check};", flags, gcc), device)
+
+
+@pytest.mark.parametrize("flags", [DEBUG, RELEASE], ids=["debug", "release"])
+def test_a_large_model_caller_above_64_kb(tmp_path, flags):
+    check = selftest(tmp_path, SMALL_CURVE, "msp430f5529", large_model=True)
+    elf = link(tmp_path, "msp430f5529", f"return {check};", [*flags, "-mlarge"], gcc)
+    assert symbols(elf)["test"][0] >= 0x10000
+    assert passes(elf, "msp430f5529", large_model=True)
+    assert fieldgen.verify(tmp_path, elf=elf)["functions"]["scalarmult_base"]["assurance"] == "composed"
 
 
 @pytest.mark.parametrize("functions", ["int_sqr", "int_mul", "from_bytes,to_bytes,sqrt"])

@@ -1,16 +1,13 @@
 import subprocess
 
 import pytest
-from support.firmware import STRICT, clang, gcc, msp430_binutils, shell, symbols
+from support.firmware import STRICT, clang, gcc, shell, symbols
 from support.outputs import generated
 from support.tools import require_tool
 
-from fieldgen.spec.target import load_target
-
 SLOW = pytest.mark.sweep
+# Clang has no large model, but can assemble for one.
 LARGE = "-D__MSP430X_LARGE__"
-# What msp430-elf-gcc defines for a classic CPU. Debian does not package that compiler.
-MSP430_GCC = ["-U__clang__"]
 
 LINKER_SCRIPT = "SECTIONS { .text 0x4400 : { *(SORT(.progmem.*)) *(SORT(*.rodata.*)) *(SORT(*.text.*)) } }"
 
@@ -26,21 +23,6 @@ void P_select(P_fe *, const P_fe *, const P_fe *, unsigned), P_cswap(P_fe *, P_f
 void P_int_mul(P_limb *, const P_limb *, const P_limb *), P_int_sqr(P_limb *, const P_limb *);
 int P_scalarmult(uint8_t *, const uint8_t *, const uint8_t *), P_scalarmult_base(uint8_t *, const uint8_t *);
 """
-
-
-def build_with_gnu(folder, source, device, defines):
-    """Returns the linker for the object."""
-    target = load_target(device)
-    if target.family != "msp430":
-        assert (
-            shell(*gcc(device), *STRICT, "-Wa,--fatal-warnings", "-c", source, "-o", "gnu.o", cwd=folder)
-            == ""
-        )
-        return [*gcc(device), "-nostdlib"]
-    shell(*clang(device), *defines, "-E", source, "-o", "gnu.s", cwd=folder)
-    flags = [f"-mcpu={target.cpu}", *(["-ml"] if defines else [])]
-    assert shell(msp430_binutils("as"), *flags, "gnu.s", "-o", "gnu.o", cwd=folder) == ""
-    return [msp430_binutils("ld")]
 
 
 @pytest.mark.parametrize(
@@ -61,8 +43,9 @@ def test_gnu_and_llvm_give_the_same_instructions_without_warnings(tmp_path, spec
     output.write(tmp_path)
     source, defines = f"fg_{spec}.S", [LARGE] if "large_model" in options else []
     (tmp_path / "link.ld").write_text(LINKER_SCRIPT)
-    gnu_linker = build_with_gnu(tmp_path, source, device, defines)
-    shell(*gnu_linker, "-T", "link.ld", "gnu.o", "-o", "gnu.elf", cwd=tmp_path)
+    gnu = [*gcc(device), *STRICT, "-Wa,--fatal-warnings", *(["-mlarge"] if defines else [])]
+    assert shell(*gnu, "-c", source, "-o", "gnu.o", cwd=tmp_path) == ""
+    shell(*gnu, "-nostdlib", "-Wl,--no-gc-sections", "-T", "link.ld", "gnu.o", "-o", "gnu.elf", cwd=tmp_path)
     assert shell(*clang(device), *STRICT, *defines, "-c", source, "-o", "llvm.o", cwd=tmp_path) == ""
     shell(require_tool("ld.lld-19", "ld.lld"), "-T", "link.ld", "llvm.o", "-o", "llvm.elf", cwd=tmp_path)
     linked = symbols(tmp_path / "gnu.elf")
@@ -87,7 +70,8 @@ def test_the_header_is_clean_and_declares_the_fixed_api(tmp_path, device, langua
         + " && sizeof(fg_mote159_fe) == FG_MOTE159_LIMBS * sizeof(fg_mote159_limb) ? 1 : -1];\n"
     )
     assert len(names) == PROTOTYPES.count("(")
-    cross = clang(device) if device.startswith("msp430") else gcc(device)
+    # The MSP430's gcc is built for C alone.
+    cross = clang(device) if device.startswith("msp430") and "-xc++" in language else gcc(device)
     for compiler in ([require_tool("gcc")], [*cross, "-ffreestanding"]):
         assert (
             shell(*compiler, *language, *STRICT, "-pedantic", "-fsyntax-only", "user.c", cwd=tmp_path) == ""
@@ -105,21 +89,38 @@ def test_the_header_is_clean_and_declares_the_fixed_api(tmp_path, device, langua
         ("cortex-m0", False, "cortex-m0", ["-mcpu=cortex-m4"], "Wrong CPU"),
         ("cortex-m0", False, "cortex-m0", ["-mbig-endian"], "Wrong CPU"),
         ("msp430f1611", False, "atmega328p", [], "Wrong CPU"),
-        ("msp430f2618", False, "msp430f2618", MSP430_GCC, "uses MSP430X instructions"),
         ("msp430f2618", False, "msp430f1611", [], "Wrong device"),
         ("msp430f2618", False, "msp430f5529", [], "MPY multiplier at 0x130"),
         ("msp430fr5969", False, "msp430f2618", [], "MPY32 multiplier at 0x4c0"),
         ("msp430fr5969", False, "msp430fr5969", ["-D__MSP430_HAS_MPY__"], "MPY32 multiplier"),
         ("msp430f5529", False, "msp430f5529", [LARGE], "Wrong memory model"),
         ("msp430f5529", True, "msp430f5529", [], "Wrong memory model"),
-        ("msp430f5529", True, "msp430fr5969", [*MSP430_GCC, "-D__MSP430X__", LARGE], None),
         ("cortex-m0", False, "cortex-m0plus", [], None),
     ],
     ids=str,
 )
 def test_a_wrong_build_stops_and_says_how_to_regenerate(made_for, large_model, built_for, flags, message):
+    assert_stops(made_for, large_model, [*clang(built_for), *flags], message)
+
+
+@pytest.mark.parametrize(
+    ("made_for", "large_model", "built_for", "flags", "message"),
+    [
+        ("msp430f2618", False, "msp430f1611", [], "uses MSP430X instructions"),
+        ("msp430fr5969", False, "msp430f2618", [], "MPY32 multiplier at 0x4c0"),
+        ("msp430f5529", False, "msp430f5529", ["-mlarge"], "Wrong memory model"),
+        ("msp430f5529", True, "msp430f5529", [], "Wrong memory model"),
+        ("msp430f5529", True, "msp430fr5969", ["-mlarge"], None),
+    ],
+    ids=str,
+)
+def test_a_wrong_build_stops_under_the_msp430s_gcc(made_for, large_model, built_for, flags, message):
+    assert_stops(made_for, large_model, [*gcc(built_for), *flags], message)
+
+
+def assert_stops(made_for, large_model, compiler, message):
     assembly = generated(251, made_for, functions=("add",), large_model=large_model).assembly
-    command = [*clang(built_for), *flags, "-x", "assembler-with-cpp", "-E", "-"]
+    command = [*compiler, "-x", "assembler-with-cpp", "-E", "-"]
     done = subprocess.run(command, input=assembly, capture_output=True, text=True)
     assert bool(done.returncode) == bool(message)
     if message:

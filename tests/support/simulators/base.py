@@ -16,8 +16,8 @@ class Simulator(Machine):
         self.simulate(single_step=False)
 
     def flat_memory(self):
-        """Code and RAM in one 64 KB space, as on the MSP430."""
-        memory = self.memory.data.ljust(0x10000, b"\0")
+        """Code and RAM in one 20-bit space, as on the MSP430X."""
+        memory = self.memory.data.ljust(1 << 20, b"\0")
         for start, data in self.program.image.sections.items():
             memory[start : start + len(data)] = data
         return memory
