@@ -12,10 +12,11 @@ from support import primes
 from support.machines import loaded
 
 import fieldgen
+from fieldgen.algorithms.shape import Shape
 from fieldgen.output.manifest import FIGURES
 from fieldgen.output.render import render
 from fieldgen.plan.build import ModuleBuilder
-from fieldgen.plan.choices import Decisions
+from fieldgen.plan.choices import Choices, Decisions
 from fieldgen.spec.request import FUNCTIONS, Request
 
 TARGETS = ["atmega2560", "msp430f1611", "msp430f5529", "cortex-m0"]
@@ -34,13 +35,24 @@ def examples(count):
     )
 
 
-def assert_random_choices_compute_rightly(data, device, fewest_words, most_words):
-    target = fieldgen.load_target(device)
-    spec = fieldgen.load_spec(data.draw(primes.primes(target.word_bits, fewest_words, most_words), "prime"))
-    request = Request.checked(spec, target, fieldgen.Options(functions=STRAIGHT_LINE))
+def built(prime, device, functions, choose):
+    """`choose` takes the space of choices."""
+    spec, target = fieldgen.load_spec(prime), fieldgen.load_target(device)
+    request = Request.checked(spec, target, fieldgen.Options(functions=functions))
     builder = ModuleBuilder(request)
-    module = builder.assembled(Decisions(data.draw(primes.choices(builder.space), "choices"))).module
-    output = render(module, spec, target, request.options)
+    return render(builder.assembled(Decisions(choose(builder.space))).module, spec, target, request.options)
+
+
+def assert_proved(output, names):
+    report = fieldgen_verify.verify(output.assembly, output.manifest, jobs=1, execute=False, only=names)
+    assert {name: report.functions[name].assurance for name in names} == dict.fromkeys(names, "proved")
+
+
+def assert_random_choices_compute_rightly(data, device, fewest_words, most_words):
+    prime = data.draw(
+        primes.primes(fieldgen.load_target(device).word_bits, fewest_words, most_words), "prime"
+    )
+    output = built(prime, device, STRAIGHT_LINE, lambda space: data.draw(primes.choices(space), "choices"))
     program, manifest = loaded(output)
 
     for name, counted in output.manifest["functions"].items():
@@ -50,6 +62,7 @@ def assert_random_choices_compute_rightly(data, device, fewest_words, most_words
         )
         assert [getattr(cost, figure) for figure in FIGURES] == [counted[figure] for figure in FIGURES]
         assert first_mismatch(program, manifest, routine, 12) is None
+    assert_proved(output, ("mul", "sqr", "sub", "from_bytes"))
 
 
 @pytest.mark.parametrize("device", TARGETS)
@@ -82,15 +95,36 @@ def test_the_default_proves_the_whole_field(kind, device):
 
 
 @pytest.mark.parametrize(
-    "prime",
+    ("prime", "device", "reduction"),
     [
-        pytest.param(2**112 - 75, id="a top word of 17 bits, whose upper half is one bit"),
-        pytest.param(0xFFFFFFFFFFFFFFFFFF4880022AE3F5EA31CB, id="all-ones words among dense ones"),
+        pytest.param(2**112 - 75, "cortex-m0", None, id="a top word whose upper half is one bit"),
+        pytest.param(0xFFFFFFFFFFFFFFFFFF4880022AE3F5EA31CB, "cortex-m0", None, id="ones among dense words"),
+        pytest.param(2**38 - 257, "msp430f1611", None, id="a word that is both shifted and masked"),
+        pytest.param(131, "cortex-m0", "barrett", id="a product within half a word"),
+        pytest.param(2**76 + 15, "atmega2560", "barrett", id="just above a power of two"),
+        pytest.param(2**40 - 2**16 - 1, "atmega2560", "solinas", id="signed folds of bytes"),
     ],
 )
-def test_awkward_primes_are_proved_on_the_cortex_m0(prime):
-    options = fieldgen.Options(functions=("mul", "sqr"))
+def test_awkward_primes_are_proved(prime, device, reduction):
+    options = fieldgen.Options(reduction=reduction, functions=("mul", "sqr"))
+    assert_proved(fieldgen.generate(prime, device, options, verify=False), ("mul", "sqr"))
 
-    functions = fieldgen.generate(prime, "cortex-m0", options).manifest["functions"]
 
-    assert [entry["assurance"] for entry in functions.values()] == ["proved", "proved"]
+@pytest.mark.parametrize(
+    ("prime", "device", "reduction", "shape"),
+    [
+        pytest.param(
+            0x140BFFFFF, "atmega2560", ("barrett", "rows"), Shape(3, shared=(1,)), id="a short half"
+        ),
+        pytest.param(
+            0x1FFFFFFFFFFE9A5F09B, "msp430fr5969", ("pseudo-mersenne", "bits"), Shape(1), id="five words"
+        ),
+        pytest.param(
+            2**118 - 2**58 + 1, "cortex-m0", ("montgomery", "blocks"), Shape(), id="constants of ones"
+        ),
+        pytest.param(223, "msp430fr5969", ("solinas", "bits"), Shape(), id="one byte"),
+    ],
+)
+def test_awkward_choices_are_proved(prime, device, reduction, shape):
+    output = built(prime, device, ("mul", "sqr"), lambda _: Choices(*reduction, shape, shape))
+    assert_proved(output, ("mul", "sqr"))
