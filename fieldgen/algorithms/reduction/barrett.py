@@ -4,7 +4,7 @@ from itertools import accumulate, count, takewhile
 
 from fieldgen.algorithms import schoolbook
 from fieldgen.algorithms.karatsuba import Multiplier
-from fieldgen.algorithms.numbers import Number, limbs, split_words, unsigned, words_for
+from fieldgen.algorithms.numbers import Number, limbs, split_words, words_for
 from fieldgen.algorithms.reduction.base import Reduction
 from fieldgen.algorithms.schoolbook import Words
 from fieldgen.algorithms.shape import Shape
@@ -32,11 +32,10 @@ class Barrett(Reduction):
         b.note(f"q = (t div 2^{low_bits}) * (2^{low_bits + high_bits} div p) div 2^{high_bits}")
         reciprocal = limbs((1 << low_bits + high_bits) // self.prime, b.bits)
         estimate = self._product(b, top.words, reciprocal, scale + len(reciprocal), _negligible(b, high_bits))
-        quotient = unsigned(b, estimate[scale:], product.maximum // self.prime)
         # Each of the three roundings down loses less than 1, and so do the columns that are left out.
         highest = 4 * self.prime - 1
         b.note("t = t - q * p, which is below 4p")
-        multiple = self._product(b, quotient.words, limbs(self.prime, b.bits), words_for(b, highest))
+        multiple = self._product(b, estimate[scale:], limbs(self.prime, b.bits), words_for(b, highest))
         return self.tighten(b, total(b, [Term(product.words), Term(multiple, subtract=True)], highest))
 
     def _product(self, b: Builder, xs: Words, constant: Words, length: int, skipped: int = 0) -> Words:
