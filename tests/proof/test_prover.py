@@ -129,6 +129,19 @@ def test_is_zero_must_reduce_first(reduced, status):
     assert prove_model(field_for(prime, 16, "fold"), "is_zero", model).status == status
 
 
+def test_the_search_cannot_prove_a_test_with_words_out_of_range(monkeypatch):
+    words = []
+
+    def never_zero(a):
+        words[:] = a
+        return [0, 0]
+
+    monkeypatch.setattr("fieldgen_verify.proof.discharge.compared_words", lambda *_: (1, (words, [256, -1])))
+    assert (
+        prove_model(field_for(65521, 8, "barrett"), "is_zero", never_zero, refute=False).status == "unproved"
+    )
+
+
 def prove_claim(expression, model):
     parameters = (Parameter("r", "limbs", "out", 2), Parameter("t", "limbs", "in", 8), Parameter("i", "word"))
     contract = Contract(parameters, (Claim("r", expression, "exact"),))
@@ -154,6 +167,8 @@ def masked_scan(t, i):
         ),
         ("1 if t < 1 << 48 else 0", lambda t, i: is_zero(t[3]) & 1 - is_zero(t[0] | t[1] | t[2]), "wrong"),
         ("not i or i >= 2 and i != 9", lambda t, i: 1 - is_zero(i - 1) - is_zero(i - 9), "proved"),
+        ("signed(i, 4) % (1 << 16)", lambda t, i: (i & 15 ^ 8) - 8 & 0xFFFF, "proved"),
+        ("signed(i, 4) % (1 << 16)", lambda t, i: i & 15, "wrong"),
         ("(i & 3) % 5", lambda t, i: i & 3, "proved"),
         ("(i & 7) % 5", lambda t, i: i & 7, "wrong"),
     ],
@@ -174,6 +189,8 @@ def test_exact_claims(expression, model, status):
         "-" * 5000 + "t",
         "t is i",
         "1.5",
+        "signed(t, i)",
+        "divsteps(t, t, i, 1000, 8)",
     ],
 )
 def test_a_claim_outside_the_language_is_refused(expression):

@@ -94,19 +94,16 @@ def _reduce_test(
         return None
     unit, sides = found
     limit = 1 << field.word_bits
-    words = {word for side in sides for word in side if isinstance(word, Node)}
-    if any(low < 0 or high >= limit for low, high in map(interval, words)):
+    bounds = {word: interval(word) for side in sides for word in side}
+    if unit % field.prime == 0 or any(low < 0 or high >= limit for low, high in bounds.values()):
         return None
     differences = reduce(lambda x, y: x | y, (x ^ y for x, y in zip(*sides, strict=True)))
-    unknowns = {
-        word: graph.below(interval(word)[1] + 1) for word in sorted(words, key=lambda word: word.index)
-    }
+    unknowns = {word: graph.below(high + 1) for word, (_, high) in bounds.items() if isinstance(word, Node)}
     (mismatch,) = graph.substitute([obligation.value ^ is_zero(differences)], unknowns)
     if not find_nonzero(mismatch, _BIT_VECTOR_ALLOWANCE).never:
         return None
     left, right = (sum(word << field.word_bits * at for at, word in enumerate(side)) for side in sides)
     difference = obligation.operands[0] - obligation.operands[1]
-    assert unit % field.prime
     return [
         Obligation(obligation.text, "multiple", left - right - difference * unit, field.prime),
         Obligation(obligation.text, "below", left, field.prime),

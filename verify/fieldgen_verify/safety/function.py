@@ -53,6 +53,9 @@ def check_safety(
         _check_registers(monitor, public)
         for region in regions:
             _check_output(monitor, region)
+        if monitor.tables_read and any(region.in_flash for region in regions):
+            # The proof puts that argument at one address, where it could be mistaken for such a constant.
+            raise Fault("memory bounds", "it takes a table, and also reads flash at a fixed address")
         if contract.returns_int and is_junk(monitor.returned):
             raise Fault("undefined value", "the returned value depends on an unset register or an address")
     except Fault as fault:

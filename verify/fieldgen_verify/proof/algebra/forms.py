@@ -121,7 +121,8 @@ class Enclosure(Form):
 
     def cancel(self, monomial: Monomial, zero: "Zero") -> None:
         """Remove a monomial by adding a multiple of a form that is zero in this case."""
-        assert zero.case == self.case
+        if zero.case != self.case:
+            raise AssertionError("a fact is used outside its case")
         self._add_multiple(zero.terms, (), -self._ratio(monomial, zero.terms[monomial]))
 
     def _rescale(self, factor: int) -> None:

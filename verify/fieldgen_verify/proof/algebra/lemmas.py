@@ -90,7 +90,8 @@ class Lemmas:
 
         def by_cases(case: Case, stage: Stage, seen: Seen, splits: int) -> Poly | None:
             for flag in self._effort.split_candidates(self.system, seen, case, limit) if splits else ():
-                assert self.system.is_flag(flag) and flag not in case
+                if not self.system.is_flag(flag) or flag in case:
+                    continue
                 branches: list[tuple[Case, Seen]] = [({**case, flag: bit}, {}) for bit in (0, 1)]
                 answers = [attempt(branch, stage, met) for branch, met in branches]
                 # A split that closes one of its cases is progress, and is not counted.
@@ -154,6 +155,8 @@ class Lemmas:
         for plan in self._effort.plans(stage, case):
             form = Enclosure(self.system, value, case)
             for _ in self._walk(form, plan, seen):
+                if form.aside:
+                    break
                 low, high = form.interval()
                 least, most = max(least, low), min(most, high)
                 if least > most or enough(least, most):
