@@ -10,6 +10,7 @@ from fieldgen_verify.proof.bitblast import find_nonzero
 from fieldgen_verify.proof.contracts import Field
 from fieldgen_verify.proof.graph import Graph, Node, cone, is_zero
 from fieldgen_verify.proof.intervals import intervals
+from fieldgen_verify.proof.search.effort import Pass
 from fieldgen_verify.proof.simulation import Simulation, as_samples
 from support.word_models import Words, field_for, prove_model
 
@@ -82,7 +83,7 @@ def test_whatever_is_proved_of_a_random_program_is_true_on_every_input(block):
         trials = rng.sample(range(truth.count), 2)
         few = {node: values[trials] for node, values in everything.items()}
         differences = [x - y for x, y in itertools.combinations(roots[-4:], 2) if x is not y]
-        lowering = Lowering([*roots, *differences], few, Field(3, 1, 3, BITS, 1), briefly=False)
+        lowering = Lowering([*roots, *differences], few, Field(3, 1, 3, BITS, 1), rng.choice(list(Pass)))
         for value in differences:
             for modulus in (0, 3, 16):
                 if not lowering.lemmas.remainder(lowering[value], modulus):
