@@ -121,12 +121,36 @@ def next_change(tools: Toolbox, size: int, top: int) -> Contract:
     return tools.define(contract, body)
 
 
-def _double(tools: Toolbox, b: Builder, k: Memory) -> None:
+def all_changes(tools: Toolbox, size: int) -> Contract:
+    def body(b: Builder, k: Memory) -> None:
+        _double(tools, b, k, keep_changes=True)
+
+    summary = "k = k xor 2k, which has a bit set wherever k's bit differs from the next one down"
+    claim = f"(k ^ (k << 1)) % (1 << {8 * size})"
+    return tools.define(exact("all_changes", summary, limbs_of("k", size, "inout"), k=claim), body)
+
+
+def next_bit(tools: Toolbox) -> Contract:
+    def body(b: Builder, k: Memory) -> list[Word]:
+        word = b.load(k, 0)
+        doubled, carry = b.add(word, word)
+        bit = b.add(0, 0, carry)[0]
+        b.store(k, 0, doubled)
+        return [bit]
+
+    size, summary = tools.word_bytes, "k = 2k, for one word; returns the bit that leaves it"
+    parameter = limbs_of("k", size, "inout")
+    return tools.define(
+        exact("next_bit", summary, parameter, k=_doubled(size), returns=f"k >> {8 * size - 1}"), body
+    )
+
+
+def _double(tools: Toolbox, b: Builder, k: Memory, keep_changes: bool = False) -> None:
     def step(chunks: Sequence[Memory], masks: Sequence[Word]) -> Sequence[Word]:
         carry = b.carry_from(masks[0]) if masks[0] != 0 else None
         for index, word in enumerate(b.read(chunks[0])):
             doubled, carry = b.add(word, word, carry)
-            b.store(chunks[0], index, doubled)
+            b.store(chunks[0], index, b.xor(doubled, word) if keep_changes else doubled)
         return [b.carry_mask(carry)]
 
     tools.library.field.sweep(b, [k], step, [0])
