@@ -11,7 +11,6 @@ from pathlib import Path
 
 from joblib import Parallel, delayed
 
-from fieldgen.plan.compiler import rare_collections
 from fieldgen.plan.schedules import Origin, load_schedule
 from fieldgen.search.results import schedule_text
 from fieldgen.search.shipping import search
@@ -19,7 +18,6 @@ from fieldgen.search.shipping import search
 FOLDER = Path(__file__).resolve().parent.parent / "specs" / "schedules"
 
 
-@rare_collections()
 def refresh(path: Path, steps: int, keep: bool) -> str:
     origin = Origin(**tomllib.loads(path.read_text(encoding="utf-8"))["origin"])
     schedule = search(origin, steps, load_schedule(path) if keep else None)

@@ -8,6 +8,7 @@ from fieldgen.algorithms.shape import Shape
 from fieldgen.errors import InputError
 from fieldgen.plan.build import LEVELS
 from fieldgen.plan.choices import Choices, Decisions
+from fieldgen.plan.compiler import rare_collections
 from fieldgen.plan.descent import descend
 from fieldgen.plan.schedules import Origin, Schedule
 from fieldgen.search import tasks
@@ -32,6 +33,7 @@ def problem_of(origin: Origin) -> Problem:
     )
 
 
+@rare_collections()
 def search(origin: Origin, steps: int, start: Schedule | None = None) -> Schedule:
     """It records the cycles that it reached, so that a test can tell when it has gone stale.
 
