@@ -8807,52 +8807,91 @@ fg_curve25519_k_gcd_steps:
 //
 // Takes t in r25:r24, pair in r23:r22, row in r21:r20.
 // Private to this file. Changes r0-r4, r16-r27, r30-r31.
-// 757 cycles, 116 bytes of code, 0 bytes of stack.
+// 633 cycles, 194 bytes of code, 0 bytes of stack.
 // -------------------------------------------------------------------------------------------------
         .section .text.fg_curve25519_k_gcd_combine_integers,"ax",@progbits
         .balign 2
         .type   fg_curve25519_k_gcd_combine_integers, @function
 fg_curve25519_k_gcd_combine_integers:
-        // u*x = |u| * (not x) + |u| if u < 0
+        // u*x = |u| * (not x) + |u| if u <= 0, where the row holds -u and -v
         movw    r26, r20
         ld      r20, X+
         mov     r21, r20
         add     r21, r20
         sbc     r21, r21
+        com     r21
         ld      r18, X
         mov     r19, r18
         add     r19, r18
         sbc     r19, r19
+        com     r19
         eor     r20, r21
-        sub     r20, r21
+        mov     r2, r21
+        sub     r2, r20
         eor     r18, r19
-        sub     r18, r19
-        mov     r2, r20
-        and     r2, r21
-        mov     r3, r18
+        mov     r20, r19
+        sub     r20, r18
+        mov     r18, r21
+        and     r18, r2
+        mov     r3, r20
         and     r3, r19
-        add     r2, r3
-        ldi     r16, 32
+        add     r18, r3
+        ldi     r16, 8
         mov     r3, r16
         movw    r26, r24
         movw    r30, r22
-.Lfg_curve25519_k_gcd_combine_integers_38:
+.Lfg_curve25519_k_gcd_combine_integers_77:
         ld      r16, Z+
         eor     r16, r21
         ldd     r17, Z+31
         eor     r17, r19
-        mul     r20, r16
-        add     r2, r0
+        mul     r2, r16
+        add     r18, r0
         clr     r16
         adc     r1, r16
         mov     r4, r1
-        mul     r18, r17
-        add     r2, r0
-        st      X+, r2
+        mul     r20, r17
+        add     r18, r0
+        st      X+, r18
         adc     r4, r1
-        mov     r2, r4
+        ld      r18, Z+
+        eor     r18, r21
+        ldd     r17, Z+31
+        eor     r17, r19
+        mul     r2, r18
+        add     r4, r0
+        adc     r1, r16
+        mov     r18, r1
+        mul     r20, r17
+        add     r0, r4
+        st      X+, r0
+        adc     r18, r1
+        ld      r17, Z+
+        eor     r17, r21
+        ldd     r4, Z+31
+        eor     r4, r19
+        mul     r2, r17
+        add     r18, r0
+        adc     r1, r16
+        mov     r17, r1
+        mul     r20, r4
+        add     r18, r0
+        st      X+, r18
+        adc     r17, r1
+        ld      r18, Z+
+        eor     r18, r21
+        ldd     r4, Z+31
+        eor     r4, r19
+        mul     r2, r18
+        add     r17, r0
+        adc     r1, r16
+        mov     r18, r1
+        mul     r20, r4
+        add     r17, r0
+        st      X+, r17
+        adc     r18, r1
         dec     r3
-        brne    .Lfg_curve25519_k_gcd_combine_integers_38
+        brne    .Lfg_curve25519_k_gcd_combine_integers_77
 
         // the top word takes the signs of both products
         movw    r26, r22
@@ -8861,18 +8900,18 @@ fg_curve25519_k_gcd_combine_integers:
         add     r3, r3
         sbc     r3, r3
         eor     r21, r3
-        and     r20, r21
-        sub     r2, r20
+        and     r21, r2
+        sub     r18, r21
         adiw    r26, 32
-        ld      r3, X
-        add     r3, r3
-        sbc     r3, r3
-        eor     r19, r3
-        and     r18, r19
-        sub     r2, r18
+        ld      r21, X
+        add     r21, r21
+        sbc     r21, r21
+        eor     r19, r21
+        and     r19, r20
+        sub     r18, r19
         movw    r26, r24
         adiw    r26, 32
-        st      X, r2
+        st      X, r18
         clr     r1
         ret
         .size   fg_curve25519_k_gcd_combine_integers, . - fg_curve25519_k_gcd_combine_integers
@@ -9000,63 +9039,102 @@ fg_curve25519_k_gcd_shrink:
 //
 // Takes t in r25:r24, pair in r23:r22, row in r21:r20.
 // Private to this file. Changes r0-r3, r16, r18-r27, r30-r31.
-// 744 cycles, 98 bytes of code, 0 bytes of stack.
+// 620 cycles, 176 bytes of code, 0 bytes of stack.
 // -------------------------------------------------------------------------------------------------
         .section .text.fg_curve25519_k_gcd_combine_elements,"ax",@progbits
         .balign 2
         .type   fg_curve25519_k_gcd_combine_elements, @function
 fg_curve25519_k_gcd_combine_elements:
-        // u*x = |u| * (not x) + |u| if u < 0
+        // u*x = |u| * (not x) + |u| if u <= 0, where the row holds -u and -v
         movw    r26, r20
         ld      r20, X+
         mov     r21, r20
         add     r21, r20
         sbc     r21, r21
+        com     r21
         ld      r18, X
         mov     r19, r18
         add     r19, r18
         sbc     r19, r19
+        com     r19
         eor     r20, r21
-        sub     r20, r21
+        mov     r2, r21
+        sub     r2, r20
         eor     r18, r19
-        sub     r18, r19
-        mov     r2, r20
-        and     r2, r21
-        mov     r3, r18
+        mov     r20, r19
+        sub     r20, r18
+        mov     r18, r21
+        and     r18, r2
+        mov     r3, r20
         and     r3, r19
-        add     r2, r3
-        ldi     r16, 32
+        add     r18, r3
+        ldi     r16, 8
         mov     r3, r16
         movw    r26, r24
         movw    r30, r22
-.Lfg_curve25519_k_gcd_combine_elements_38:
+.Lfg_curve25519_k_gcd_combine_elements_77:
         ld      r22, Z+
         eor     r22, r21
         ldd     r23, Z+31
         eor     r23, r19
-        mul     r20, r22
-        add     r2, r0
+        mul     r2, r22
+        add     r18, r0
         clr     r22
         adc     r1, r22
         mov     r16, r1
-        mul     r18, r23
-        add     r2, r0
-        st      X+, r2
+        mul     r20, r23
+        add     r18, r0
+        st      X+, r18
         adc     r16, r1
-        mov     r2, r16
+        ld      r18, Z+
+        eor     r18, r21
+        ldd     r23, Z+31
+        eor     r23, r19
+        mul     r2, r18
+        add     r16, r0
+        adc     r1, r22
+        mov     r18, r1
+        mul     r20, r23
+        add     r0, r16
+        st      X+, r0
+        adc     r18, r1
+        ld      r23, Z+
+        eor     r23, r21
+        ldd     r16, Z+31
+        eor     r16, r19
+        mul     r2, r23
+        add     r18, r0
+        adc     r1, r22
+        mov     r23, r1
+        mul     r20, r16
+        add     r18, r0
+        st      X+, r18
+        adc     r23, r1
+        ld      r18, Z+
+        eor     r18, r21
+        ldd     r16, Z+31
+        eor     r16, r19
+        mul     r2, r18
+        add     r23, r0
+        adc     r1, r22
+        mov     r18, r1
+        mul     r20, r16
+        add     r23, r0
+        st      X+, r23
+        adc     r18, r1
         dec     r3
-        brne    .Lfg_curve25519_k_gcd_combine_elements_38
+        brne    .Lfg_curve25519_k_gcd_combine_elements_77
         ldi     r22, 128
 
         // the top word takes the signs of both products
-        eor     r22, r2
-        and     r20, r21
-        sub     r22, r20
-        and     r18, r19
-        sub     r22, r18
+        eor     r18, r22
+        and     r21, r2
+        sub     r18, r21
+        and     r19, r20
+        sub     r18, r19
         movw    r26, r24
         adiw    r26, 32
-        st      X, r22
+        st      X, r18
         clr     r1
         ret
         .size   fg_curve25519_k_gcd_combine_elements, . - fg_curve25519_k_gcd_combine_elements
@@ -9064,8 +9142,9 @@ fg_curve25519_k_gcd_combine_elements:
 // -------------------------------------------------------------------------------------------------
 // r = t less half its range, times a constant (mod p)
 //
-//     void fg_curve25519_k_gcd_reduce(fg_curve25519_limb *r, const fg_curve25519_limb *t);
+//     void fg_curve25519_k_gcd_reduce(fg_curve25519_fe *r, const fg_curve25519_limb *t);
 //
+// Leaves r < B.
 // Takes r in r25:r24, t in r23:r22.
 // Private to this file. Changes r0-r31.
 // 255 cycles, 336 bytes of code, 0 bytes of stack.
@@ -9305,25 +9384,23 @@ fg_curve25519_k_clamp:
         .size   fg_curve25519_k_clamp, . - fg_curve25519_k_clamp
 
 // -------------------------------------------------------------------------------------------------
-// k = 2k; returns 1 if that changes bit 254, else 0
+// k = 2k
 //
-//     int fg_curve25519_k_next_change(fg_curve25519_limb *k);
+//     void fg_curve25519_k_shift_32(fg_curve25519_limb *k);
 //
 // Takes k in r25:r24.
-// Private to this file. Changes r18-r21, r24-r27, r30-r31.
-// 219 cycles, 60 bytes of code, 0 bytes of stack.
+// Private to this file. Changes r18-r20, r24-r27.
+// 208 cycles, 42 bytes of code, 0 bytes of stack.
 // -------------------------------------------------------------------------------------------------
-        .section .text.fg_curve25519_k_next_change,"ax",@progbits
+        .section .text.fg_curve25519_k_shift_32,"ax",@progbits
         .balign 2
-        .type   fg_curve25519_k_next_change, @function
-fg_curve25519_k_next_change:
+        .type   fg_curve25519_k_shift_32, @function
+fg_curve25519_k_shift_32:
         ldi     r18, 8
         clr     r19
         mov     r20, r19
         movw    r26, r24
-        movw    r30, r24
-        ldd     r21, Z+31
-.Lfg_curve25519_k_next_change_22:
+.Lfg_curve25519_k_shift_32_20:
         cp      r19, r20
         ld      r20, X
         adc     r20, r20
@@ -9339,16 +9416,80 @@ fg_curve25519_k_next_change:
         st      X+, r20
         sbc     r20, r20
         dec     r18
-        brne    .Lfg_curve25519_k_next_change_22
-        ldd     r18, Z+31
-        eor     r18, r21
-        andi    r18, 64
-        cp      r19, r18
-        sbc     r24, r24
-        neg     r24
-        mov     r25, r19
+        brne    .Lfg_curve25519_k_shift_32_20
         ret
-        .size   fg_curve25519_k_next_change, . - fg_curve25519_k_next_change
+        .size   fg_curve25519_k_shift_32, . - fg_curve25519_k_shift_32
+
+// -------------------------------------------------------------------------------------------------
+// k = k xor 2k, which has a bit set wherever k's bit differs from the next one down
+//
+//     void fg_curve25519_k_all_changes(fg_curve25519_limb *k);
+//
+// Takes k in r25:r24.
+// Private to this file. Changes r18-r21, r24-r27.
+// 272 cycles, 58 bytes of code, 0 bytes of stack.
+// -------------------------------------------------------------------------------------------------
+        .section .text.fg_curve25519_k_all_changes,"ax",@progbits
+        .balign 2
+        .type   fg_curve25519_k_all_changes, @function
+fg_curve25519_k_all_changes:
+        ldi     r18, 8
+        clr     r19
+        mov     r20, r19
+        movw    r26, r24
+.Lfg_curve25519_k_all_changes_28:
+        cp      r19, r20
+        ld      r20, X
+        mov     r21, r20
+        adc     r21, r20
+        eor     r21, r20
+        st      X+, r21
+        ld      r20, X
+        mov     r21, r20
+        adc     r21, r20
+        eor     r21, r20
+        st      X+, r21
+        ld      r20, X
+        mov     r21, r20
+        adc     r21, r20
+        eor     r21, r20
+        st      X+, r21
+        ld      r20, X
+        mov     r21, r20
+        adc     r21, r20
+        eor     r21, r20
+        st      X+, r21
+        sbc     r20, r20
+        dec     r18
+        brne    .Lfg_curve25519_k_all_changes_28
+        ret
+        .size   fg_curve25519_k_all_changes, . - fg_curve25519_k_all_changes
+
+// -------------------------------------------------------------------------------------------------
+// k = 2k, for one word; returns the bit that leaves it
+//
+//     int fg_curve25519_k_next_bit(fg_curve25519_limb *k);
+//
+// Takes k in r25:r24.
+// Private to this file. Changes r18, r24-r27.
+// 17 cycles, 22 bytes of code, 0 bytes of stack.
+// -------------------------------------------------------------------------------------------------
+        .section .text.fg_curve25519_k_next_bit,"ax",@progbits
+        .balign 2
+        .type   fg_curve25519_k_next_bit, @function
+fg_curve25519_k_next_bit:
+        movw    r26, r24
+        ld      r24, X
+        add     r24, r24
+        st      X, r24
+        clr     r24
+        mov     r25, r24
+        adc     r25, r24
+        mov     r18, r24
+        mov     r24, r25
+        mov     r25, r18
+        ret
+        .size   fg_curve25519_k_next_bit, . - fg_curve25519_k_next_bit
 
 // -------------------------------------------------------------------------------------------------
 // sub, with offsets from the stack pointer for pointers
@@ -9385,20 +9526,20 @@ fg_curve25519_framed_sub:
 fg_curve25519_scalarmult_double:
         in      r24, 0x3d
         in      r25, 0x3e
-        adiw    r24, 48
+        adiw    r24, 50
         movw    r22, r24
         subi    r22, 190
         sbci    r23, 255
         call    fg_curve25519_k_sqr
         in      r24, 0x3d
         in      r25, 0x3e
-        subi    r24, 174
+        subi    r24, 172
         sbci    r25, 255
         movw    r22, r24
         call    fg_curve25519_k_sqr
         in      r24, 0x3d
         in      r25, 0x3e
-        adiw    r24, 16
+        adiw    r24, 18
         movw    r22, r24
         subi    r22, 224
         sbci    r23, 255
@@ -9408,7 +9549,7 @@ fg_curve25519_scalarmult_double:
         call    fg_curve25519_k_sub
         in      r24, 0x3d
         in      r25, 0x3e
-        adiw    r24, 48
+        adiw    r24, 50
         movw    r22, r24
         movw    r20, r22
         subi    r20, 222
@@ -9416,7 +9557,7 @@ fg_curve25519_scalarmult_double:
         call    fg_curve25519_k_mul
         in      r24, 0x3d
         in      r25, 0x3e
-        subi    r24, 174
+        subi    r24, 172
         sbci    r25, 255
         movw    r22, r24
         subi    r22, 66
@@ -9427,7 +9568,7 @@ fg_curve25519_scalarmult_double:
         call    fg_curve25519_k_linear_121666_1
         in      r24, 0x3d
         in      r25, 0x3e
-        adiw    r24, 16
+        adiw    r24, 18
         movw    r22, r24
         movw    r20, r22
         subi    r20, 190
@@ -9437,12 +9578,220 @@ fg_curve25519_scalarmult_double:
         .size   fg_curve25519_scalarmult_double, . - fg_curve25519_scalarmult_double
 
 // -------------------------------------------------------------------------------------------------
+// D = the double of the point with X + Z and X - Z given
+//
+// Private to this file.
+// 18,020 cycles, 13,280 bytes of code, 95 bytes of stack.
+// -------------------------------------------------------------------------------------------------
+        .section .text.fg_curve25519_scalarmult_double_2,"ax",@progbits
+        .balign 2
+        .type   fg_curve25519_scalarmult_double_2, @function
+fg_curve25519_scalarmult_double_2:
+        in      r24, 0x3d
+        in      r25, 0x3e
+        adiw    r24, 53
+        movw    r22, r24
+        subi    r22, 190
+        sbci    r23, 255
+        call    fg_curve25519_k_sqr
+        in      r24, 0x3d
+        in      r25, 0x3e
+        subi    r24, 169
+        sbci    r25, 255
+        movw    r22, r24
+        call    fg_curve25519_k_sqr
+        in      r24, 0x3d
+        in      r25, 0x3e
+        adiw    r24, 21
+        movw    r22, r24
+        subi    r22, 224
+        sbci    r23, 255
+        movw    r20, r22
+        subi    r20, 222
+        sbci    r21, 255
+        call    fg_curve25519_k_sub
+        in      r24, 0x3d
+        in      r25, 0x3e
+        adiw    r24, 53
+        movw    r22, r24
+        movw    r20, r22
+        subi    r20, 222
+        sbci    r21, 255
+        call    fg_curve25519_k_mul
+        in      r24, 0x3d
+        in      r25, 0x3e
+        subi    r24, 169
+        sbci    r25, 255
+        movw    r22, r24
+        subi    r22, 66
+        sbci    r23, 0
+        movw    r20, r22
+        subi    r20, 190
+        sbci    r21, 255
+        call    fg_curve25519_k_linear_121666_1
+        in      r24, 0x3d
+        in      r25, 0x3e
+        adiw    r24, 21
+        movw    r22, r24
+        movw    r20, r22
+        subi    r20, 190
+        sbci    r21, 255
+        call    fg_curve25519_k_mul
+        ret
+        .size   fg_curve25519_scalarmult_double_2, . - fg_curve25519_scalarmult_double_2
+
+// -------------------------------------------------------------------------------------------------
+// One step of the ladder
+//
+// Private to this file.
+// 42,348 cycles, 14,008 bytes of code, 98 bytes of stack.
+// -------------------------------------------------------------------------------------------------
+        .section .text.fg_curve25519_scalarmult_step,"ax",@progbits
+        .balign 2
+        .type   fg_curve25519_scalarmult_step, @function
+fg_curve25519_scalarmult_step:
+        // S = S + D, whose difference is P; D = 2S if the next bit differs, and else 2D
+        in      r24, 0x3d
+        in      r25, 0x3e
+        subi    r24, 140
+        sbci    r25, 255
+        movw    r22, r24
+        subi    r22, 66
+        sbci    r23, 0
+        movw    r20, r22
+        subi    r20, 32
+        sbci    r21, 0
+        call    fg_curve25519_k_add
+        in      r24, 0x3d
+        in      r25, 0x3e
+        subi    r24, 172
+        sbci    r25, 255
+        movw    r22, r24
+        subi    r22, 34
+        sbci    r23, 0
+        movw    r20, r22
+        subi    r20, 32
+        sbci    r21, 0
+        call    fg_curve25519_k_sub
+        in      r24, 0x3d
+        in      r25, 0x3e
+        adiw    r24, 52
+        movw    r22, r24
+        subi    r22, 128
+        sbci    r23, 255
+        movw    r20, r22
+        subi    r20, 32
+        sbci    r21, 0
+        call    fg_curve25519_k_add
+        in      r24, 0x3d
+        in      r25, 0x3e
+        subi    r24, 76
+        sbci    r25, 255
+        movw    r22, r24
+        movw    r20, r22
+        subi    r20, 32
+        sbci    r21, 0
+        call    fg_curve25519_k_sub
+        in      r24, 0x3d
+        in      r25, 0x3e
+        subi    r24, 108
+        sbci    r25, 255
+        movw    r22, r24
+        subi    r22, 64
+        sbci    r23, 0
+        movw    r20, r22
+        subi    r20, 32
+        sbci    r21, 0
+        call    fg_curve25519_k_mul
+        in      r24, 0x3d
+        in      r25, 0x3e
+        adiw    r24, 12
+        movw    r22, r24
+        subi    r22, 152
+        sbci    r23, 255
+        movw    r20, r22
+        subi    r20, 192
+        sbci    r21, 255
+        call    fg_curve25519_k_mul
+        in      r30, 0x3d
+        in      r31, 0x3e
+        movw    r24, r30
+        subi    r24, 140
+        sbci    r25, 255
+        movw    r22, r24
+        movw    r20, r22
+        subi    r20, 64
+        sbci    r21, 0
+        ldd     r18, Z+10
+        ldd     r19, Z+11
+        call    fg_curve25519_k_select
+        in      r30, 0x3d
+        in      r31, 0x3e
+        movw    r24, r30
+        subi    r24, 172
+        sbci    r25, 255
+        movw    r22, r24
+        movw    r20, r22
+        subi    r20, 160
+        sbci    r21, 255
+        ldd     r18, Z+10
+        ldd     r19, Z+11
+        call    fg_curve25519_k_select
+        in      r24, 0x3d
+        in      r25, 0x3e
+        adiw    r24, 44
+        movw    r22, r24
+        subi    r22, 152
+        sbci    r23, 255
+        movw    r20, r22
+        subi    r20, 136
+        sbci    r21, 0
+        call    fg_curve25519_k_add
+        in      r24, 0x3d
+        in      r25, 0x3e
+        adiw    r24, 12
+        movw    r22, r24
+        subi    r22, 120
+        sbci    r23, 255
+        movw    r20, r22
+        subi    r20, 136
+        sbci    r21, 0
+        call    fg_curve25519_k_sub
+        in      r24, 0x3d
+        in      r25, 0x3e
+        subi    r24, 76
+        sbci    r25, 255
+        movw    r22, r24
+        subi    r22, 136
+        sbci    r23, 0
+        call    fg_curve25519_k_sqr
+        in      r24, 0x3d
+        in      r25, 0x3e
+        adiw    r24, 12
+        movw    r22, r24
+        call    fg_curve25519_k_sqr
+        in      r24, 0x3d
+        in      r25, 0x3e
+        subi    r24, 108
+        sbci    r25, 255
+        movw    r22, r24
+        subi    r22, 136
+        sbci    r23, 0
+        movw    r20, r22
+        subi    r20, 56
+        sbci    r21, 255
+        call    fg_curve25519_k_mul
+        call    fg_curve25519_scalarmult_double_2
+        ret
+        .size   fg_curve25519_scalarmult_step, . - fg_curve25519_scalarmult_step
+
+// -------------------------------------------------------------------------------------------------
 // out = scalar * point, returning 0; or out = 0, returning -1
 //
 //     int fg_curve25519_scalarmult(uint8_t *out, const uint8_t *scalar, const uint8_t *point);
 //
 // Takes out in r25:r24, scalar in r23:r22, point in r21:r20.
-// 11,152,205 cycles, 16,762 bytes of code, 386 bytes of stack.
+// 11,064,658 cycles, 17,204 bytes of code, 391 bytes of stack.
 // -------------------------------------------------------------------------------------------------
         .section .text.fg_curve25519_scalarmult,"ax",@progbits
         .balign 2
@@ -9469,7 +9818,7 @@ fg_curve25519_scalarmult:
         push    r29
         in      r30, 0x3d
         in      r31, 0x3e
-        subi    r30, 14
+        subi    r30, 16
         sbci    r31, 1
         in      r0, 0x3f
         cli
@@ -9493,14 +9842,14 @@ fg_curve25519_scalarmult:
         in      r30, 0x3d
         in      r31, 0x3e
         movw    r24, r30
-        subi    r24, 17
+        subi    r24, 15
         sbci    r25, 255
         ldd     r22, Z+3
         ldd     r23, Z+4
         call    fg_curve25519_k_low_bits
         in      r24, 0x3d
         in      r25, 0x3e
-        subi    r24, 17
+        subi    r24, 15
         sbci    r25, 255
         call    fg_curve25519_k_clamp
 
@@ -9508,7 +9857,7 @@ fg_curve25519_scalarmult:
         in      r30, 0x3d
         in      r31, 0x3e
         movw    r24, r30
-        subi    r24, 49
+        subi    r24, 47
         sbci    r25, 255
         ldd     r22, Z+5
         ldd     r23, Z+6
@@ -9517,7 +9866,7 @@ fg_curve25519_scalarmult:
         // The top bit is set: S = P and D = 2P
         in      r24, 0x3d
         in      r25, 0x3e
-        subi    r24, 81
+        subi    r24, 79
         sbci    r25, 255
         movw    r22, r24
         subi    r22, 224
@@ -9525,26 +9874,26 @@ fg_curve25519_scalarmult:
         call    fg_curve25519_k_copy
         in      r24, 0x3d
         in      r25, 0x3e
-        subi    r24, 113
+        subi    r24, 111
         sbci    r25, 255
         call    fg_curve25519_k_one
         in      r24, 0x3d
         in      r25, 0x3e
-        adiw    r24, 45
+        adiw    r24, 47
         movw    r22, r24
         subi    r22, 94
         sbci    r23, 255
         call    fg_curve25519_k_copy
         in      r24, 0x3d
         in      r25, 0x3e
-        adiw    r24, 13
+        adiw    r24, 15
         movw    r22, r24
         subi    r22, 126
         sbci    r23, 255
         call    fg_curve25519_k_copy
         in      r24, 0x3d
         in      r25, 0x3e
-        subi    r24, 145
+        subi    r24, 143
         sbci    r25, 255
         movw    r22, r24
         subi    r22, 66
@@ -9553,262 +9902,65 @@ fg_curve25519_scalarmult:
         subi    r20, 32
         sbci    r21, 0
         call    fg_curve25519_k_add
-        ldi     r24, 82
-        ldi     r22, 48
-        ldi     r20, 16
+        ldi     r24, 84
+        ldi     r22, 50
+        ldi     r20, 18
         call    fg_curve25519_framed_sub
         call    fg_curve25519_scalarmult_double
-        ldi     r24, 251
+
+        // Move the changes to the top, so that each step need only shift one word of them
+        in      r24, 0x3d
+        in      r25, 0x3e
+        subi    r24, 15
+        sbci    r25, 255
+        call    fg_curve25519_k_shift_32
+        in      r24, 0x3d
+        in      r25, 0x3e
+        subi    r24, 15
+        sbci    r25, 255
+        call    fg_curve25519_k_all_changes
+        ldi     r24, 31
         ldi     r25, 0
 .Lfg_curve25519_scalarmult_1:
         in      r30, 0x3d
         in      r31, 0x3e
         std     Z+3, r24
         std     Z+4, r25
-
-        // S = S + D, whose difference is P; D = 2S if the next bit differs, and else 2D
-        in      r24, 0x3d
-        in      r25, 0x3e
-        subi    r24, 17
-        sbci    r25, 255
-        call    fg_curve25519_k_next_change
-        in      r30, 0x3d
-        in      r31, 0x3e
-        std     Z+5, r24
-        std     Z+6, r25
-        in      r24, 0x3d
-        in      r25, 0x3e
-        subi    r24, 145
-        sbci    r25, 255
-        movw    r22, r24
-        subi    r22, 66
-        sbci    r23, 0
-        movw    r20, r22
-        subi    r20, 32
-        sbci    r21, 0
-        call    fg_curve25519_k_add
-        in      r24, 0x3d
-        in      r25, 0x3e
-        subi    r24, 177
-        sbci    r25, 255
-        movw    r22, r24
-        subi    r22, 34
-        sbci    r23, 0
-        movw    r20, r22
-        subi    r20, 32
-        sbci    r21, 0
-        call    fg_curve25519_k_sub
-        in      r24, 0x3d
-        in      r25, 0x3e
-        adiw    r24, 47
-        movw    r22, r24
-        subi    r22, 128
-        sbci    r23, 255
-        movw    r20, r22
-        subi    r20, 32
-        sbci    r21, 0
-        call    fg_curve25519_k_add
-        in      r24, 0x3d
-        in      r25, 0x3e
-        subi    r24, 81
-        sbci    r25, 255
-        movw    r22, r24
-        movw    r20, r22
-        subi    r20, 32
-        sbci    r21, 0
-        call    fg_curve25519_k_sub
-        in      r24, 0x3d
-        in      r25, 0x3e
-        subi    r24, 113
-        sbci    r25, 255
-        movw    r22, r24
-        subi    r22, 64
-        sbci    r23, 0
-        movw    r20, r22
-        subi    r20, 32
-        sbci    r21, 0
-        call    fg_curve25519_k_mul
-        in      r24, 0x3d
-        in      r25, 0x3e
-        adiw    r24, 7
-        movw    r22, r24
-        subi    r22, 152
-        sbci    r23, 255
-        movw    r20, r22
-        subi    r20, 192
-        sbci    r21, 255
-        call    fg_curve25519_k_mul
-        in      r30, 0x3d
-        in      r31, 0x3e
-        movw    r24, r30
-        subi    r24, 145
-        sbci    r25, 255
-        movw    r22, r24
-        movw    r20, r22
-        subi    r20, 64
-        sbci    r21, 0
-        ldd     r18, Z+5
-        ldd     r19, Z+6
-        call    fg_curve25519_k_select
-        in      r30, 0x3d
-        in      r31, 0x3e
-        movw    r24, r30
-        subi    r24, 177
-        sbci    r25, 255
-        movw    r22, r24
-        movw    r20, r22
-        subi    r20, 160
-        sbci    r21, 255
-        ldd     r18, Z+5
-        ldd     r19, Z+6
-        call    fg_curve25519_k_select
-        in      r24, 0x3d
-        in      r25, 0x3e
-        adiw    r24, 39
-        movw    r22, r24
-        subi    r22, 152
-        sbci    r23, 255
-        movw    r20, r22
-        subi    r20, 136
-        sbci    r21, 0
-        call    fg_curve25519_k_add
-        in      r24, 0x3d
-        in      r25, 0x3e
-        adiw    r24, 7
-        movw    r22, r24
-        subi    r22, 120
-        sbci    r23, 255
-        movw    r20, r22
-        subi    r20, 136
-        sbci    r21, 0
-        call    fg_curve25519_k_sub
-        in      r24, 0x3d
-        in      r25, 0x3e
-        subi    r24, 81
-        sbci    r25, 255
-        movw    r22, r24
-        subi    r22, 136
-        sbci    r23, 0
-        call    fg_curve25519_k_sqr
-        in      r24, 0x3d
-        in      r25, 0x3e
-        adiw    r24, 7
-        movw    r22, r24
-        call    fg_curve25519_k_sqr
-        in      r24, 0x3d
-        in      r25, 0x3e
-        subi    r24, 113
-        sbci    r25, 255
-        movw    r22, r24
-        subi    r22, 136
-        sbci    r23, 0
-        movw    r20, r22
-        subi    r20, 56
-        sbci    r21, 255
-        call    fg_curve25519_k_mul
-        call    fg_curve25519_scalarmult_double
-        in      r30, 0x3d
-        in      r31, 0x3e
-        ldd     r24, Z+3
-        ldd     r25, Z+4
-        sbiw    r24, 1
-        breq    .Lfg_curve25519_scalarmult_1_end
-        rjmp    .Lfg_curve25519_scalarmult_1
-.Lfg_curve25519_scalarmult_1_end:
-
-        // The low 3 bits are clear, and need doublings only
-        in      r24, 0x3d
-        in      r25, 0x3e
-        subi    r24, 17
-        sbci    r25, 255
-        call    fg_curve25519_k_next_change
-        in      r30, 0x3d
-        in      r31, 0x3e
-        std     Z+3, r24
-        std     Z+4, r25
-        in      r30, 0x3d
-        in      r31, 0x3e
-        movw    r24, r30
-        adiw    r24, 45
-        movw    r22, r24
-        movw    r20, r22
-        subi    r20, 126
-        sbci    r21, 255
-        ldd     r18, Z+3
-        ldd     r19, Z+4
-        call    fg_curve25519_k_select
-        in      r30, 0x3d
-        in      r31, 0x3e
-        movw    r24, r30
-        adiw    r24, 13
-        movw    r22, r24
-        movw    r20, r22
-        subi    r20, 126
-        sbci    r21, 255
-        ldd     r18, Z+3
-        ldd     r19, Z+4
-        call    fg_curve25519_k_select
-        ldi     r24, 3
+        ldi     r24, 8
         ldi     r25, 0
 .Lfg_curve25519_scalarmult_2:
         in      r30, 0x3d
         in      r31, 0x3e
-        std     Z+3, r24
-        std     Z+4, r25
-        in      r24, 0x3d
-        in      r25, 0x3e
-        subi    r24, 145
+        std     Z+5, r24
+        std     Z+6, r25
+        in      r30, 0x3d
+        in      r31, 0x3e
+        movw    r24, r30
+        subi    r24, 15
         sbci    r25, 255
-        movw    r22, r24
-        subi    r22, 66
-        sbci    r23, 0
-        movw    r20, r22
-        subi    r20, 32
-        sbci    r21, 0
-        call    fg_curve25519_k_add
-        ldi     r24, 82
-        ldi     r22, 48
-        ldi     r20, 16
-        call    fg_curve25519_framed_sub
-        call    fg_curve25519_scalarmult_double
+        ldd     r26, Z+3
+        ldd     r27, Z+4
+        add     r24, r26
+        adc     r25, r27
+        call    fg_curve25519_k_next_bit
+        in      r30, 0x3d
+        in      r31, 0x3e
+        std     Z+7, r24
+        std     Z+8, r25
+        call    fg_curve25519_scalarmult_step
+        in      r30, 0x3d
+        in      r31, 0x3e
+        ldd     r24, Z+5
+        ldd     r25, Z+6
+        sbiw    r24, 1
+        brne    .Lfg_curve25519_scalarmult_2
         in      r30, 0x3d
         in      r31, 0x3e
         ldd     r24, Z+3
         ldd     r25, Z+4
         sbiw    r24, 1
-        brne    .Lfg_curve25519_scalarmult_2
-
-        // Invert z by division steps on (f, g) = (p, z). In the end f = 1 or -1, and d*z = f
-        in      r24, 0x3d
-        in      r25, 0x3e
-        adiw    r24, 7
-        movw    r22, r24
-        subi    r22, 56
-        sbci    r23, 255
-        call    fg_curve25519_k_gcd_start
-        in      r24, 0x3d
-        in      r25, 0x3e
-        subi    r24, 17
-        sbci    r25, 255
-        movw    r22, r24
-        subi    r22, 226
-        sbci    r23, 0
-        call    fg_curve25519_k_to_bytes
-        in      r24, 0x3d
-        in      r25, 0x3e
-        subi    r24, 113
-        sbci    r25, 255
-        movw    r22, r24
-        subi    r22, 130
-        sbci    r23, 0
-        movw    r20, r22
-        call    fg_curve25519_k_sub
-        in      r24, 0x3d
-        in      r25, 0x3e
-        subi    r24, 81
-        sbci    r25, 255
-        call    fg_curve25519_k_constant_h6d815fb9
-        ldi     r24, 84
+        brne    .Lfg_curve25519_scalarmult_1
+        ldi     r24, 3
         ldi     r25, 0
 .Lfg_curve25519_scalarmult_3:
         in      r30, 0x3d
@@ -9817,14 +9969,130 @@ fg_curve25519_scalarmult:
         std     Z+4, r25
         in      r24, 0x3d
         in      r25, 0x3e
-        adiw    r24, 7
+        subi    r24, 15
+        sbci    r25, 255
+        call    fg_curve25519_k_next_bit
+        in      r30, 0x3d
+        in      r31, 0x3e
+        std     Z+7, r24
+        std     Z+8, r25
+        call    fg_curve25519_scalarmult_step
+        in      r30, 0x3d
+        in      r31, 0x3e
+        ldd     r24, Z+3
+        ldd     r25, Z+4
+        sbiw    r24, 1
+        brne    .Lfg_curve25519_scalarmult_3
+        in      r24, 0x3d
+        in      r25, 0x3e
+        subi    r24, 15
+        sbci    r25, 255
+        call    fg_curve25519_k_next_bit
+        in      r30, 0x3d
+        in      r31, 0x3e
+        std     Z+7, r24
+        std     Z+8, r25
+
+        // The low 3 bits are clear, and need doublings only
+        in      r30, 0x3d
+        in      r31, 0x3e
+        movw    r24, r30
+        adiw    r24, 47
+        movw    r22, r24
+        movw    r20, r22
+        subi    r20, 126
+        sbci    r21, 255
+        ldd     r18, Z+7
+        ldd     r19, Z+8
+        call    fg_curve25519_k_select
+        in      r30, 0x3d
+        in      r31, 0x3e
+        movw    r24, r30
+        adiw    r24, 15
+        movw    r22, r24
+        movw    r20, r22
+        subi    r20, 126
+        sbci    r21, 255
+        ldd     r18, Z+7
+        ldd     r19, Z+8
+        call    fg_curve25519_k_select
+        ldi     r24, 3
+        ldi     r25, 0
+.Lfg_curve25519_scalarmult_4:
+        in      r30, 0x3d
+        in      r31, 0x3e
+        std     Z+3, r24
+        std     Z+4, r25
+        in      r24, 0x3d
+        in      r25, 0x3e
+        subi    r24, 143
+        sbci    r25, 255
+        movw    r22, r24
+        subi    r22, 66
+        sbci    r23, 0
+        movw    r20, r22
+        subi    r20, 32
+        sbci    r21, 0
+        call    fg_curve25519_k_add
+        ldi     r24, 84
+        ldi     r22, 50
+        ldi     r20, 18
+        call    fg_curve25519_framed_sub
+        call    fg_curve25519_scalarmult_double
+        in      r30, 0x3d
+        in      r31, 0x3e
+        ldd     r24, Z+3
+        ldd     r25, Z+4
+        sbiw    r24, 1
+        brne    .Lfg_curve25519_scalarmult_4
+
+        // Invert z by division steps on (f, g) = (p, z). In the end f = 1 or -1, and d*z = f
+        in      r24, 0x3d
+        in      r25, 0x3e
+        adiw    r24, 9
+        movw    r22, r24
+        subi    r22, 56
+        sbci    r23, 255
+        call    fg_curve25519_k_gcd_start
+        in      r24, 0x3d
+        in      r25, 0x3e
+        subi    r24, 15
+        sbci    r25, 255
+        movw    r22, r24
+        subi    r22, 226
+        sbci    r23, 0
+        call    fg_curve25519_k_to_bytes
+        in      r24, 0x3d
+        in      r25, 0x3e
+        subi    r24, 111
+        sbci    r25, 255
+        movw    r22, r24
+        subi    r22, 130
+        sbci    r23, 0
+        movw    r20, r22
+        call    fg_curve25519_k_sub
+        in      r24, 0x3d
+        in      r25, 0x3e
+        subi    r24, 79
+        sbci    r25, 255
+        call    fg_curve25519_k_constant_h6d815fb9
+        ldi     r24, 84
+        ldi     r25, 0
+.Lfg_curve25519_scalarmult_5:
+        in      r30, 0x3d
+        in      r31, 0x3e
+        std     Z+3, r24
+        std     Z+4, r25
+        in      r24, 0x3d
+        in      r25, 0x3e
+        adiw    r24, 9
         movw    r22, r24
         subi    r22, 56
         sbci    r23, 255
         call    fg_curve25519_k_gcd_steps
         in      r24, 0x3d
         in      r25, 0x3e
-        subi    r24, 146
+        subi    r24, 144
         sbci    r25, 255
         movw    r22, r24
         subi    r22, 159
@@ -9835,7 +10103,7 @@ fg_curve25519_scalarmult:
         call    fg_curve25519_k_gcd_combine_integers
         in      r24, 0x3d
         in      r25, 0x3e
-        subi    r24, 179
+        subi    r24, 177
         sbci    r25, 255
         movw    r22, r24
         subi    r22, 126
@@ -9846,7 +10114,7 @@ fg_curve25519_scalarmult:
         call    fg_curve25519_k_gcd_combine_integers
         in      r24, 0x3d
         in      r25, 0x3e
-        subi    r24, 49
+        subi    r24, 47
         sbci    r25, 255
         movw    r22, r24
         subi    r22, 97
@@ -9854,7 +10122,7 @@ fg_curve25519_scalarmult:
         call    fg_curve25519_k_gcd_shrink
         in      r24, 0x3d
         in      r25, 0x3e
-        subi    r24, 17
+        subi    r24, 15
         sbci    r25, 255
         movw    r22, r24
         subi    r22, 162
@@ -9862,7 +10130,7 @@ fg_curve25519_scalarmult:
         call    fg_curve25519_k_gcd_shrink
         in      r24, 0x3d
         in      r25, 0x3e
-        subi    r24, 146
+        subi    r24, 144
         sbci    r25, 255
         movw    r22, r24
         subi    r22, 223
@@ -9873,7 +10141,7 @@ fg_curve25519_scalarmult:
         call    fg_curve25519_k_gcd_combine_elements
         in      r24, 0x3d
         in      r25, 0x3e
-        subi    r24, 179
+        subi    r24, 177
         sbci    r25, 255
         movw    r22, r24
         subi    r22, 190
@@ -9884,7 +10152,7 @@ fg_curve25519_scalarmult:
         call    fg_curve25519_k_gcd_combine_elements
         in      r24, 0x3d
         in      r25, 0x3e
-        subi    r24, 113
+        subi    r24, 111
         sbci    r25, 255
         movw    r22, r24
         subi    r22, 33
@@ -9892,7 +10160,7 @@ fg_curve25519_scalarmult:
         call    fg_curve25519_k_gcd_reduce
         in      r24, 0x3d
         in      r25, 0x3e
-        subi    r24, 81
+        subi    r24, 79
         sbci    r25, 255
         movw    r22, r24
         subi    r22, 98
@@ -9903,14 +10171,14 @@ fg_curve25519_scalarmult:
         ldd     r24, Z+3
         ldd     r25, Z+4
         sbiw    r24, 1
-        breq    .Lfg_curve25519_scalarmult_3_end
-        rjmp    .Lfg_curve25519_scalarmult_3
-.Lfg_curve25519_scalarmult_3_end:
+        breq    .Lfg_curve25519_scalarmult_5_end
+        rjmp    .Lfg_curve25519_scalarmult_5
+.Lfg_curve25519_scalarmult_5_end:
 
         // The inverse is d*f. Keep it only if multiplying it by z gives 1
         in      r24, 0x3d
         in      r25, 0x3e
-        subi    r24, 179
+        subi    r24, 177
         sbci    r25, 255
         movw    r22, r24
         subi    r22, 190
@@ -9921,7 +10189,7 @@ fg_curve25519_scalarmult:
         call    fg_curve25519_k_mul
         in      r24, 0x3d
         in      r25, 0x3e
-        subi    r24, 179
+        subi    r24, 177
         sbci    r25, 255
         movw    r22, r24
         subi    r22, 190
@@ -9932,7 +10200,7 @@ fg_curve25519_scalarmult:
         call    fg_curve25519_k_mul
         in      r24, 0x3d
         in      r25, 0x3e
-        adiw    r24, 13
+        adiw    r24, 15
         movw    r22, r24
         subi    r22, 192
         sbci    r23, 255
@@ -9942,29 +10210,29 @@ fg_curve25519_scalarmult:
         call    fg_curve25519_k_mul
         in      r24, 0x3d
         in      r25, 0x3e
-        subi    r24, 147
+        subi    r24, 145
         sbci    r25, 255
         call    fg_curve25519_k_one
-        ldi     r24, 16
-        ldi     r22, 16
-        ldi     r20, 112
+        ldi     r24, 18
+        ldi     r22, 18
+        ldi     r20, 114
         call    fg_curve25519_framed_sub
         in      r24, 0x3d
         in      r25, 0x3e
-        adiw    r24, 13
+        adiw    r24, 15
         call    fg_curve25519_k_is_zero
         in      r30, 0x3d
         in      r31, 0x3e
         std     Z+3, r24
         std     Z+4, r25
-        ldi     r24, 10
-        ldi     r22, 80
-        ldi     r20, 80
+        ldi     r24, 12
+        ldi     r22, 82
+        ldi     r20, 82
         call    fg_curve25519_framed_sub
         in      r30, 0x3d
         in      r31, 0x3e
         movw    r24, r30
-        adiw    r24, 7
+        adiw    r24, 9
         movw    r22, r24
         movw    r20, r22
         subi    r20, 186
@@ -9974,7 +10242,7 @@ fg_curve25519_scalarmult:
         call    fg_curve25519_k_select
         in      r24, 0x3d
         in      r25, 0x3e
-        adiw    r24, 7
+        adiw    r24, 9
         movw    r22, r24
         subi    r22, 218
         sbci    r23, 255
@@ -9989,12 +10257,12 @@ fg_curve25519_scalarmult:
         ldd     r24, Z+1
         ldd     r25, Z+2
         movw    r22, r30
-        subi    r22, 249
+        subi    r22, 247
         sbci    r23, 255
         call    fg_curve25519_k_to_bytes
         in      r24, 0x3d
         in      r25, 0x3e
-        adiw    r24, 7
+        adiw    r24, 9
         call    fg_curve25519_k_is_zero
         in      r30, 0x3d
         in      r31, 0x3e
@@ -10008,7 +10276,7 @@ fg_curve25519_scalarmult:
         mov     r25, r24
         in      r30, 0x3d
         in      r31, 0x3e
-        subi    r30, 242
+        subi    r30, 240
         sbci    r31, 254
         in      r0, 0x3f
         cli
@@ -10602,43 +10870,6 @@ fg_curve25519_k_digit_253_202_151_100_49:
         .size   fg_curve25519_k_digit_253_202_151_100_49, . - fg_curve25519_k_digit_253_202_151_100_49
 
 // -------------------------------------------------------------------------------------------------
-// k = 2k
-//
-//     void fg_curve25519_k_shift_32(fg_curve25519_limb *k);
-//
-// Takes k in r25:r24.
-// Private to this file. Changes r18-r20, r24-r27.
-// 208 cycles, 42 bytes of code, 0 bytes of stack.
-// -------------------------------------------------------------------------------------------------
-        .section .text.fg_curve25519_k_shift_32,"ax",@progbits
-        .balign 2
-        .type   fg_curve25519_k_shift_32, @function
-fg_curve25519_k_shift_32:
-        ldi     r18, 8
-        clr     r19
-        mov     r20, r19
-        movw    r26, r24
-.Lfg_curve25519_k_shift_32_20:
-        cp      r19, r20
-        ld      r20, X
-        adc     r20, r20
-        st      X+, r20
-        ld      r20, X
-        adc     r20, r20
-        st      X+, r20
-        ld      r20, X
-        adc     r20, r20
-        st      X+, r20
-        ld      r20, X
-        adc     r20, r20
-        st      X+, r20
-        sbc     r20, r20
-        dec     r18
-        brne    .Lfg_curve25519_k_shift_32_20
-        ret
-        .size   fg_curve25519_k_shift_32, . - fg_curve25519_k_shift_32
-
-// -------------------------------------------------------------------------------------------------
 // r = entry (digit div 2) of 16
 //
 //     void fg_curve25519_k_lookup_16_in_flash(fg_curve25519_fe *r, const uint8_t *table, fg_curve25519_limb digit);
@@ -10796,7 +11027,7 @@ fg_curve25519_framed_add:
 //     int fg_curve25519_scalarmult_base(uint8_t *out, const uint8_t *scalar);
 //
 // Takes out in r25:r24, scalar in r23:r22.
-// 4,695,065 cycles, 19,378 bytes of code, 383 bytes of stack.
+// 4,653,401 cycles, 19,534 bytes of code, 383 bytes of stack.
 // -------------------------------------------------------------------------------------------------
         .section .text.fg_curve25519_scalarmult_base,"ax",@progbits
         .balign 2

@@ -111,11 +111,11 @@ void fg_curve25519_int_mul(fg_curve25519_limb *r, const fg_curve25519_limb *a, c
 void fg_curve25519_int_sqr(fg_curve25519_limb *r, const fg_curve25519_limb *a);
 
 // out = scalar * point, returning 0; or out = 0, returning -1
-// 11,152,205 cycles, 386 bytes of stack.
+// 11,064,658 cycles, 391 bytes of stack.
 int fg_curve25519_scalarmult(uint8_t *out, const uint8_t *scalar, const uint8_t *point);
 
 // out = scalar * the base point, returning 0; or out = 0, returning -1
-// 4,695,065 cycles, 383 bytes of stack.
+// 4,653,401 cycles, 383 bytes of stack.
 int fg_curve25519_scalarmult_base(uint8_t *out, const uint8_t *scalar);
 
 #ifdef __cplusplus

@@ -3579,93 +3579,245 @@ fg_curve25519_k_gcd_steps:
 //
 // Takes t in r0, pair in r1, row in r2.
 // Private to this file. Changes r0-r12, r14.
-// 571 cycles, 186 bytes of code, 12 bytes of stack.
+// 494 cycles, 486 bytes of code, 16 bytes of stack.
 // -------------------------------------------------------------------------------------------------
         .section .text.fg_curve25519_k_gcd_combine_integers,"ax",%progbits
         .balign 4
         .type   fg_curve25519_k_gcd_combine_integers, %function
         .thumb_func
 fg_curve25519_k_gcd_combine_integers:
+        push    {lr}
         sub     sp, #12
         str     r0, [sp, #0]
         str     r1, [sp, #4]
 
-        // u*x = |u| * (not x) + |u| if u < 0
+        // u*x = |u| * (not x) + |u| if u <= 0, where the row holds -u and -v
         ldm     r2!, {r3, r4}
         asrs    r5, r3, #31
+        mvns    r5, r5
         asrs    r6, r4, #31
+        mvns    r6, r6
         eors    r3, r5
-        subs    r3, r3, r5
+        subs    r3, r5, r3
         eors    r4, r6
-        subs    r2, r4, r6
+        subs    r2, r6, r4
         mov     r4, r3
         ands    r4, r5
-        str     r2, [sp, #8]
-        ands    r2, r6
-        adds    r2, r4, r2
-        movs    r4, #8
-.Lfg_curve25519_k_gcd_combine_integers_78:
-        mov     r9, r0
-        mov     r11, r1
+        mov     r7, r2
+        ands    r7, r6
+        adds    r4, r4, r7
+        movs    r7, #2
+.Lfg_curve25519_k_gcd_combine_integers_227:
+        mov     r10, r0
+        mov     lr, r1
+        str     r7, [sp, #8]
         ldr     r7, [r1, #0]
         eors    r7, r5
         ldr     r1, [r1, #32]
         eors    r1, r6
         uxth    r0, r3
-        mov     r10, r4
-        lsrs    r4, r3, #16
-        mov     r8, r5
+        mov     r11, r6
+        lsrs    r6, r3, #16
+        mov     r9, r5
         uxth    r5, r7
-        mov     r12, r6
-        lsrs    r6, r7, #16
+        mov     r12, r1
+        lsrs    r1, r7, #16
         muls    r7, r3, r7
-        muls    r0, r6, r0
-        muls    r5, r4, r5
+        muls    r0, r1, r0
+        muls    r5, r6, r5
+        muls    r6, r1, r6
+        mvns    r1, r7
+        lsrs    r1, r1, #16
+        adds    r0, r0, r1
+        lsrs    r0, r0, #1
+        lsrs    r1, r5, #1
+        adds    r0, r0, r1
+        lsrs    r0, r0, #15
+        adds    r0, r6, r0
+        adds    r1, r4, r7
+        movs    r4, #0
+        adcs    r0, r4
+        uxth    r5, r2
+        lsrs    r6, r2, #16
+        mov     r7, r12
+        uxth    r4, r7
+        mov     r8, r3
+        lsrs    r3, r7, #16
+        muls    r7, r2, r7
+        muls    r5, r3, r5
         muls    r4, r6, r4
-        mvns    r6, r7
+        muls    r6, r3, r6
+        mvns    r3, r7
+        lsrs    r3, r3, #16
+        adds    r3, r5, r3
+        lsrs    r3, r3, #1
+        lsrs    r4, r4, #1
+        adds    r3, r3, r4
+        lsrs    r3, r3, #15
+        adds    r3, r6, r3
+        adds    r1, r1, r7
+        mov     r4, r10
+        str     r1, [r4, #0]
+        adcs    r0, r3
+        mov     r1, lr
+        ldr     r3, [r1, #4]
+        mov     r5, r9
+        eors    r3, r5
+        ldr     r6, [r1, #36]
+        mov     r7, r11
+        eors    r6, r7
+        mov     r7, r8
+        uxth    r1, r7
+        lsrs    r5, r7, #16
+        uxth    r4, r3
+        mov     r12, r6
+        lsrs    r6, r3, #16
+        muls    r3, r7, r3
+        muls    r1, r6, r1
+        muls    r4, r5, r4
+        muls    r5, r6, r5
+        mvns    r6, r3
+        lsrs    r6, r6, #16
+        adds    r1, r1, r6
+        lsrs    r1, r1, #1
+        lsrs    r4, r4, #1
+        adds    r1, r1, r4
+        lsrs    r1, r1, #15
+        adds    r1, r5, r1
+        adds    r0, r0, r3
+        movs    r3, #0
+        adcs    r1, r3
+        uxth    r4, r2
+        lsrs    r5, r2, #16
+        mov     r6, r12
+        uxth    r3, r6
+        lsrs    r7, r6, #16
+        muls    r6, r2, r6
+        muls    r4, r7, r4
+        muls    r3, r5, r3
+        muls    r5, r7, r5
+        mvns    r7, r6
+        lsrs    r7, r7, #16
+        adds    r4, r4, r7
+        lsrs    r4, r4, #1
+        lsrs    r3, r3, #1
+        adds    r3, r4, r3
+        lsrs    r3, r3, #15
+        adds    r3, r5, r3
+        adds    r0, r0, r6
+        mov     r4, r10
+        str     r0, [r4, #4]
+        adcs    r1, r3
+        mov     r0, lr
+        ldr     r3, [r0, #8]
+        mov     r5, r9
+        eors    r3, r5
+        ldr     r6, [r0, #40]
+        mov     r7, r11
+        eors    r6, r7
+        mov     r7, r8
+        uxth    r0, r7
+        lsrs    r5, r7, #16
+        uxth    r4, r3
+        mov     r12, r6
+        lsrs    r6, r3, #16
+        muls    r3, r7, r3
+        muls    r0, r6, r0
+        muls    r4, r5, r4
+        muls    r5, r6, r5
+        mvns    r6, r3
         lsrs    r6, r6, #16
         adds    r0, r0, r6
         lsrs    r0, r0, #1
-        lsrs    r5, r5, #1
-        adds    r0, r0, r5
+        lsrs    r4, r4, #1
+        adds    r0, r0, r4
         lsrs    r0, r0, #15
-        adds    r0, r4, r0
-        adds    r2, r2, r7
-        movs    r4, #0
-        adcs    r0, r4
-        lsrs    r5, r1, #16
-        ldr     r6, [sp, #8]
-        mov     r7, r6
-        muls    r7, r1, r7
-        uxth    r4, r6
+        adds    r0, r5, r0
+        adds    r1, r1, r3
+        movs    r3, #0
+        adcs    r0, r3
+        uxth    r4, r2
+        lsrs    r5, r2, #16
+        mov     r6, r12
+        uxth    r3, r6
+        lsrs    r7, r6, #16
+        muls    r6, r2, r6
+        muls    r4, r7, r4
+        muls    r3, r5, r3
+        muls    r5, r7, r5
+        mvns    r7, r6
+        lsrs    r7, r7, #16
+        adds    r4, r4, r7
+        lsrs    r4, r4, #1
+        lsrs    r3, r3, #1
+        adds    r3, r4, r3
+        lsrs    r3, r3, #15
+        adds    r3, r5, r3
+        adds    r1, r1, r6
+        mov     r4, r10
+        str     r1, [r4, #8]
+        adcs    r0, r3
+        mov     r1, lr
+        ldr     r3, [r1, #12]
+        mov     r5, r9
+        eors    r3, r5
+        ldr     r6, [r1, #44]
+        mov     r7, r11
+        eors    r6, r7
+        mov     r5, r8
+        uxth    r7, r5
+        lsrs    r1, r5, #16
+        uxth    r4, r3
+        mov     r12, r6
+        lsrs    r6, r3, #16
+        muls    r3, r5, r3
+        muls    r7, r6, r7
+        muls    r4, r1, r4
+        muls    r1, r6, r1
+        mvns    r6, r3
         lsrs    r6, r6, #16
-        uxth    r1, r1
-        muls    r4, r5, r4
+        adds    r6, r7, r6
+        lsrs    r6, r6, #1
+        lsrs    r4, r4, #1
+        adds    r4, r6, r4
+        lsrs    r4, r4, #15
+        adds    r4, r1, r4
+        adds    r0, r0, r3
+        movs    r1, #0
+        adcs    r4, r1
+        uxth    r3, r2
+        lsrs    r6, r2, #16
+        mov     r7, r12
+        uxth    r1, r7
+        lsrs    r5, r7, #16
+        muls    r7, r2, r7
+        muls    r3, r5, r3
         muls    r1, r6, r1
         muls    r6, r5, r6
         mvns    r5, r7
         lsrs    r5, r5, #16
-        adds    r4, r4, r5
-        lsrs    r4, r4, #1
+        adds    r3, r3, r5
+        lsrs    r3, r3, #1
         lsrs    r1, r1, #1
-        adds    r1, r4, r1
+        adds    r1, r3, r1
         lsrs    r1, r1, #15
         adds    r1, r6, r1
-        adds    r2, r2, r7
-        mov     r4, r9
-        stm     r4!, {r2}
-        adcs    r0, r1
-        mov     r1, r11
-        mov     r2, r4
-        mov     r4, r10
-        mov     r5, r8
-        mov     r6, r12
-        mov     r7, r2
-        mov     r2, r0
-        mov     r0, r7
-        adds    r1, #4
-        subs    r4, #1
-        bne     .Lfg_curve25519_k_gcd_combine_integers_78
+        adds    r0, r0, r7
+        mov     r3, r10
+        str     r0, [r3, #12]
+        adcs    r4, r1
+        mov     r1, lr
+        ldr     r7, [sp, #8]
+        adds    r3, #16
+        mov     r0, r3
+        mov     r3, r8
+        mov     r5, r9
+        mov     r6, r11
+        adds    r1, #16
+        subs    r7, #1
+        beq     .Lfg_curve25519_k_gcd_combine_integers_227_end
+        b       .Lfg_curve25519_k_gcd_combine_integers_227
+.Lfg_curve25519_k_gcd_combine_integers_227_end:
 
         // the top word takes the signs of both products
         ldr     r0, [sp, #4]
@@ -3673,17 +3825,16 @@ fg_curve25519_k_gcd_combine_integers:
         asrs    r1, r1, #31
         eors    r5, r1
         ands    r3, r5
-        subs    r1, r2, r3
-        ldr     r2, [r0, #60]
-        asrs    r0, r2, #31
+        subs    r1, r4, r3
+        ldr     r3, [r0, #60]
+        asrs    r0, r3, #31
         eors    r6, r0
-        ldr     r0, [sp, #8]
-        ands    r0, r6
-        subs    r0, r1, r0
+        ands    r2, r6
+        subs    r0, r1, r2
         ldr     r1, [sp, #0]
         str     r0, [r1, #32]
         add     sp, #12
-        bx      lr
+        pop     {pc}
         .size   fg_curve25519_k_gcd_combine_integers, . - fg_curve25519_k_gcd_combine_integers
 
 // -------------------------------------------------------------------------------------------------
@@ -3725,102 +3876,256 @@ fg_curve25519_k_gcd_shrink:
 //
 // Takes t in r0, pair in r1, row in r2.
 // Private to this file. Changes r0-r12, r14.
-// 544 cycles, 172 bytes of code, 8 bytes of stack.
+// 485 cycles, 480 bytes of code, 12 bytes of stack.
 // -------------------------------------------------------------------------------------------------
         .section .text.fg_curve25519_k_gcd_combine_elements,"ax",%progbits
         .balign 4
         .type   fg_curve25519_k_gcd_combine_elements, %function
         .thumb_func
 fg_curve25519_k_gcd_combine_elements:
+        push    {lr}
         sub     sp, #8
         str     r0, [sp, #0]
 
-        // u*x = |u| * (not x) + |u| if u < 0
+        // u*x = |u| * (not x) + |u| if u <= 0, where the row holds -u and -v
         ldm     r2!, {r3, r4}
         asrs    r5, r3, #31
-        eors    r3, r5
+        mvns    r5, r5
         asrs    r6, r4, #31
-        subs    r3, r3, r5
+        mvns    r6, r6
+        eors    r3, r5
+        subs    r3, r5, r3
         eors    r4, r6
-        subs    r2, r4, r6
+        subs    r2, r6, r4
         mov     r4, r3
         ands    r4, r5
-        mov     r9, r6
-        ands    r6, r2
-        adds    r4, r4, r6
-        movs    r6, #8
-.Lfg_curve25519_k_gcd_combine_elements_74:
-        mov     r11, r0
-        mov     r8, r1
+        mov     r7, r2
+        ands    r7, r6
+        adds    r4, r4, r7
+        movs    r7, #2
+.Lfg_curve25519_k_gcd_combine_elements_226:
+        mov     r10, r0
+        mov     lr, r1
+        str     r7, [sp, #4]
         ldr     r7, [r1, #0]
         eors    r7, r5
+        ldr     r1, [r1, #32]
+        eors    r1, r6
         uxth    r0, r3
-        lsrs    r1, r3, #16
-        str     r5, [sp, #4]
+        mov     r11, r6
+        lsrs    r6, r3, #16
+        mov     r9, r5
         uxth    r5, r7
-        mov     r10, r6
-        lsrs    r6, r7, #16
+        mov     r12, r1
+        lsrs    r1, r7, #16
         muls    r7, r3, r7
-        muls    r0, r6, r0
-        muls    r5, r1, r5
-        muls    r1, r6, r1
-        mvns    r6, r7
-        lsrs    r6, r6, #16
-        adds    r0, r0, r6
+        muls    r0, r1, r0
+        muls    r5, r6, r5
+        muls    r6, r1, r6
+        mvns    r1, r7
+        lsrs    r1, r1, #16
+        adds    r0, r0, r1
         lsrs    r0, r0, #1
-        lsrs    r5, r5, #1
-        adds    r0, r0, r5
+        lsrs    r1, r5, #1
+        adds    r0, r0, r1
         lsrs    r0, r0, #15
-        adds    r0, r1, r0
+        adds    r0, r6, r0
         adds    r1, r4, r7
         movs    r4, #0
         adcs    r0, r4
         uxth    r5, r2
         lsrs    r6, r2, #16
-        mov     r7, r8
-        ldr     r4, [r7, #32]
-        mov     r7, r9
-        eors    r4, r7
-        lsrs    r7, r4, #16
-        mov     r12, r2
-        muls    r2, r4, r2
-        muls    r5, r7, r5
-        uxth    r4, r4
+        mov     r7, r12
+        uxth    r4, r7
+        mov     r8, r3
+        lsrs    r3, r7, #16
+        muls    r7, r2, r7
+        muls    r5, r3, r5
         muls    r4, r6, r4
-        muls    r6, r7, r6
-        mvns    r7, r2
-        lsrs    r7, r7, #16
-        adds    r5, r5, r7
-        lsrs    r5, r5, #1
+        muls    r6, r3, r6
+        mvns    r3, r7
+        lsrs    r3, r3, #16
+        adds    r3, r5, r3
+        lsrs    r3, r3, #1
         lsrs    r4, r4, #1
-        adds    r4, r5, r4
-        lsrs    r4, r4, #15
+        adds    r3, r3, r4
+        lsrs    r3, r3, #15
+        adds    r3, r6, r3
+        adds    r1, r1, r7
+        mov     r4, r10
+        str     r1, [r4, #0]
+        adcs    r0, r3
+        mov     r1, lr
+        ldr     r3, [r1, #4]
+        mov     r5, r9
+        eors    r3, r5
+        ldr     r6, [r1, #36]
+        mov     r7, r11
+        eors    r6, r7
+        mov     r7, r8
+        uxth    r1, r7
+        lsrs    r5, r7, #16
+        uxth    r4, r3
+        mov     r12, r6
+        lsrs    r6, r3, #16
+        muls    r3, r7, r3
+        muls    r1, r6, r1
+        muls    r4, r5, r4
+        muls    r5, r6, r5
+        mvns    r6, r3
+        lsrs    r6, r6, #16
+        adds    r1, r1, r6
+        lsrs    r1, r1, #1
+        lsrs    r4, r4, #1
+        adds    r1, r1, r4
+        lsrs    r1, r1, #15
+        adds    r1, r5, r1
+        adds    r0, r0, r3
+        movs    r3, #0
+        adcs    r1, r3
+        uxth    r4, r2
+        lsrs    r5, r2, #16
+        mov     r6, r12
+        uxth    r3, r6
+        lsrs    r7, r6, #16
+        muls    r6, r2, r6
+        muls    r4, r7, r4
+        muls    r3, r5, r3
+        muls    r5, r7, r5
+        mvns    r7, r6
+        lsrs    r7, r7, #16
+        adds    r4, r4, r7
+        lsrs    r4, r4, #1
+        lsrs    r3, r3, #1
+        adds    r3, r4, r3
+        lsrs    r3, r3, #15
+        adds    r3, r5, r3
+        adds    r0, r0, r6
+        mov     r4, r10
+        str     r0, [r4, #4]
+        adcs    r1, r3
+        mov     r0, lr
+        ldr     r3, [r0, #8]
+        mov     r5, r9
+        eors    r3, r5
+        ldr     r6, [r0, #40]
+        mov     r7, r11
+        eors    r6, r7
+        mov     r7, r8
+        uxth    r0, r7
+        lsrs    r5, r7, #16
+        uxth    r4, r3
+        mov     r12, r6
+        lsrs    r6, r3, #16
+        muls    r3, r7, r3
+        muls    r0, r6, r0
+        muls    r4, r5, r4
+        muls    r5, r6, r5
+        mvns    r6, r3
+        lsrs    r6, r6, #16
+        adds    r0, r0, r6
+        lsrs    r0, r0, #1
+        lsrs    r4, r4, #1
+        adds    r0, r0, r4
+        lsrs    r0, r0, #15
+        adds    r0, r5, r0
+        adds    r1, r1, r3
+        movs    r3, #0
+        adcs    r0, r3
+        uxth    r4, r2
+        lsrs    r5, r2, #16
+        mov     r6, r12
+        uxth    r3, r6
+        lsrs    r7, r6, #16
+        muls    r6, r2, r6
+        muls    r4, r7, r4
+        muls    r3, r5, r3
+        muls    r5, r7, r5
+        mvns    r7, r6
+        lsrs    r7, r7, #16
+        adds    r4, r4, r7
+        lsrs    r4, r4, #1
+        lsrs    r3, r3, #1
+        adds    r3, r4, r3
+        lsrs    r3, r3, #15
+        adds    r3, r5, r3
+        adds    r1, r1, r6
+        mov     r4, r10
+        str     r1, [r4, #8]
+        adcs    r0, r3
+        mov     r1, lr
+        ldr     r3, [r1, #12]
+        mov     r5, r9
+        eors    r3, r5
+        ldr     r6, [r1, #44]
+        mov     r7, r11
+        eors    r6, r7
+        mov     r5, r8
+        uxth    r7, r5
+        lsrs    r1, r5, #16
+        uxth    r4, r3
+        mov     r12, r6
+        lsrs    r6, r3, #16
+        muls    r3, r5, r3
+        muls    r7, r6, r7
+        muls    r4, r1, r4
+        muls    r1, r6, r1
+        mvns    r6, r3
+        lsrs    r6, r6, #16
+        adds    r6, r7, r6
+        lsrs    r6, r6, #1
+        lsrs    r4, r4, #1
         adds    r4, r6, r4
-        adds    r1, r1, r2
-        mov     r2, r11
-        stm     r2!, {r1}
-        adcs    r4, r0
-        mov     r1, r8
-        mov     r6, r10
-        ldr     r5, [sp, #4]
-        mov     r0, r2
-        mov     r2, r12
-        adds    r1, #4
-        subs    r6, #1
-        bne     .Lfg_curve25519_k_gcd_combine_elements_74
+        lsrs    r4, r4, #15
+        adds    r4, r1, r4
+        adds    r0, r0, r3
+        movs    r1, #0
+        adcs    r4, r1
+        uxth    r3, r2
+        lsrs    r6, r2, #16
+        mov     r7, r12
+        uxth    r1, r7
+        lsrs    r5, r7, #16
+        muls    r7, r2, r7
+        muls    r3, r5, r3
+        muls    r1, r6, r1
+        muls    r6, r5, r6
+        mvns    r5, r7
+        lsrs    r5, r5, #16
+        adds    r3, r3, r5
+        lsrs    r3, r3, #1
+        lsrs    r1, r1, #1
+        adds    r1, r3, r1
+        lsrs    r1, r1, #15
+        adds    r1, r6, r1
+        adds    r0, r0, r7
+        mov     r3, r10
+        str     r0, [r3, #12]
+        adcs    r4, r1
+        mov     r1, lr
+        ldr     r7, [sp, #4]
+        adds    r3, #16
+        mov     r0, r3
+        mov     r3, r8
+        mov     r5, r9
+        mov     r6, r11
+        adds    r1, #16
+        subs    r7, #1
+        beq     .Lfg_curve25519_k_gcd_combine_elements_226_end
+        b       .Lfg_curve25519_k_gcd_combine_elements_226
+.Lfg_curve25519_k_gcd_combine_elements_226_end:
+        ldr     r0, .Lfg_curve25519_k_gcd_combine_elements_pool0_0
 
         // the top word takes the signs of both products
-        mov     r0, r9
-        ands    r2, r0
-        ldr     r0, .Lfg_curve25519_k_gcd_combine_elements_pool0_0
         eors    r4, r0
         ands    r3, r5
         subs    r0, r4, r3
+        ands    r2, r6
         subs    r0, r0, r2
         ldr     r1, [sp, #0]
         str     r0, [r1, #32]
         add     sp, #8
-        bx      lr
+        pop     {pc}
         .balign 4
 .Lfg_curve25519_k_gcd_combine_elements_pool0_0:
         .word   0x80000000
@@ -3829,8 +4134,9 @@ fg_curve25519_k_gcd_combine_elements:
 // -------------------------------------------------------------------------------------------------
 // r = t less half its range, times a constant (mod p)
 //
-//     void fg_curve25519_k_gcd_reduce(fg_curve25519_limb *r, const fg_curve25519_limb *t);
+//     void fg_curve25519_k_gcd_reduce(fg_curve25519_fe *r, const fg_curve25519_limb *t);
 //
+// Leaves r < B.
 // Takes r in r0, t in r1.
 // Private to this file. Changes r0-r12, r14.
 // 84 cycles, 136 bytes of code, 0 bytes of stack.
@@ -3999,19 +4305,19 @@ fg_curve25519_k_clamp:
         .size   fg_curve25519_k_clamp, . - fg_curve25519_k_clamp
 
 // -------------------------------------------------------------------------------------------------
-// k = 2k; returns 1 if that changes bit 254, else 0
+// k = 2k
 //
-//     int fg_curve25519_k_next_change(fg_curve25519_limb *k);
+//     void fg_curve25519_k_shift_32(fg_curve25519_limb *k);
 //
 // Takes k in r0.
 // Private to this file. Changes r0-r4, r14.
-// 44 cycles, 56 bytes of code, 0 bytes of stack.
+// 32 cycles, 30 bytes of code, 0 bytes of stack.
 // -------------------------------------------------------------------------------------------------
-        .section .text.fg_curve25519_k_next_change,"ax",%progbits
+        .section .text.fg_curve25519_k_shift_32,"ax",%progbits
         .balign 4
-        .type   fg_curve25519_k_next_change, %function
+        .type   fg_curve25519_k_shift_32, %function
         .thumb_func
-fg_curve25519_k_next_change:
+fg_curve25519_k_shift_32:
         ldm     r0!, {r1, r2, r3, r4}
         subs    r0, #16
         adds    r1, r1, r1
@@ -4019,29 +4325,91 @@ fg_curve25519_k_next_change:
         adcs    r3, r3
         adcs    r4, r4
         stm     r0!, {r1, r2, r3, r4}
-        ldr     r1, [r0, #0]
-        ldr     r2, [r0, #4]
-        ldr     r3, [r0, #8]
-        ldr     r4, [r0, #12]
+        ldm     r0!, {r1, r2, r3, r4}
         adcs    r1, r1
         adcs    r2, r2
         adcs    r3, r3
-        stm     r0!, {r1, r2, r3}
+        adcs    r4, r4
+        subs    r0, #16
+        stm     r0!, {r1, r2, r3, r4}
+        bx      lr
+        .size   fg_curve25519_k_shift_32, . - fg_curve25519_k_shift_32
+
+// -------------------------------------------------------------------------------------------------
+// k = k xor 2k, which has a bit set wherever k's bit differs from the next one down
+//
+//     void fg_curve25519_k_all_changes(fg_curve25519_limb *k);
+//
+// Takes k in r0.
+// Private to this file. Changes r0-r5, r14.
+// 55 cycles, 76 bytes of code, 0 bytes of stack.
+// -------------------------------------------------------------------------------------------------
+        .section .text.fg_curve25519_k_all_changes,"ax",%progbits
+        .balign 4
+        .type   fg_curve25519_k_all_changes, %function
+        .thumb_func
+fg_curve25519_k_all_changes:
+        ldm     r0!, {r1, r2, r3, r4}
+        subs    r0, #16
+        adds    r5, r1, r1
+        eors    r5, r1
+        str     r5, [r0, #0]
+        mov     r1, r2
+        adcs    r1, r2
+        eors    r1, r2
+        str     r1, [r0, #4]
+        mov     r1, r3
+        adcs    r1, r3
+        eors    r1, r3
+        str     r1, [r0, #8]
         mov     r1, r4
         adcs    r1, r4
-        str     r1, [r0, #0]
-        eors    r4, r1
-        ldr     r0, .Lfg_curve25519_k_next_change_pool0_0
-        ands    r4, r0
-        movs    r0, #0
-        subs    r0, r0, r4
-        sbcs    r0, r0
-        rsbs    r0, r0, #0
+        eors    r1, r4
+        str     r1, [r0, #12]
+        ldr     r1, [r0, #16]
+        ldr     r2, [r0, #20]
+        ldr     r3, [r0, #24]
+        ldr     r4, [r0, #28]
+        mov     r5, r1
+        adcs    r5, r1
+        eors    r5, r1
+        str     r5, [r0, #16]
+        mov     r1, r2
+        adcs    r1, r2
+        eors    r1, r2
+        str     r1, [r0, #20]
+        mov     r1, r3
+        adcs    r1, r3
+        eors    r1, r3
+        str     r1, [r0, #24]
+        mov     r1, r4
+        adcs    r1, r4
+        eors    r1, r4
+        str     r1, [r0, #28]
         bx      lr
+        .size   fg_curve25519_k_all_changes, . - fg_curve25519_k_all_changes
+
+// -------------------------------------------------------------------------------------------------
+// k = 2k, for one word; returns the bit that leaves it
+//
+//     int fg_curve25519_k_next_bit(fg_curve25519_limb *k);
+//
+// Takes k in r0.
+// Private to this file. Changes r0-r1, r14.
+// 9 cycles, 12 bytes of code, 0 bytes of stack.
+// -------------------------------------------------------------------------------------------------
+        .section .text.fg_curve25519_k_next_bit,"ax",%progbits
         .balign 4
-.Lfg_curve25519_k_next_change_pool0_0:
-        .word   0x40000000
-        .size   fg_curve25519_k_next_change, . - fg_curve25519_k_next_change
+        .type   fg_curve25519_k_next_bit, %function
+        .thumb_func
+fg_curve25519_k_next_bit:
+        ldr     r1, [r0, #0]
+        adds    r1, r1, r1
+        str     r1, [r0, #0]
+        movs    r0, #0
+        adcs    r0, r0
+        bx      lr
+        .size   fg_curve25519_k_next_bit, . - fg_curve25519_k_next_bit
 
 // -------------------------------------------------------------------------------------------------
 // D = the double of the point with X + Z and X - Z given
@@ -4055,30 +4423,137 @@ fg_curve25519_k_next_change:
         .thumb_func
 fg_curve25519_scalarmult_double:
         push    {lr}
-        add     r0, sp, #68
-        add     r1, sp, #140
+        add     r0, sp, #72
+        add     r1, sp, #144
         bl      fg_curve25519_k_sqr
-        add     r0, sp, #108
-        add     r1, sp, #108
+        add     r0, sp, #112
+        add     r1, sp, #112
         bl      fg_curve25519_k_sqr
-        add     r0, sp, #36
-        add     r1, sp, #68
-        add     r2, sp, #108
+        add     r0, sp, #40
+        add     r1, sp, #72
+        add     r2, sp, #112
         bl      fg_curve25519_k_sub
-        add     r0, sp, #68
-        add     r1, sp, #68
-        add     r2, sp, #108
+        add     r0, sp, #72
+        add     r1, sp, #72
+        add     r2, sp, #112
         bl      fg_curve25519_k_mul
-        add     r0, sp, #108
-        add     r1, sp, #36
-        add     r2, sp, #108
+        add     r0, sp, #112
+        add     r1, sp, #40
+        add     r2, sp, #112
         bl      fg_curve25519_k_linear_121666_1
-        add     r0, sp, #36
-        add     r1, sp, #36
-        add     r2, sp, #108
+        add     r0, sp, #40
+        add     r1, sp, #40
+        add     r2, sp, #112
         bl      fg_curve25519_k_mul
         pop     {pc}
         .size   fg_curve25519_scalarmult_double, . - fg_curve25519_scalarmult_double
+
+// -------------------------------------------------------------------------------------------------
+// D = the double of the point with X + Z and X - Z given
+//
+// Private to this file.
+// 4,729 cycles, 4,456 bytes of code, 92 bytes of stack.
+// -------------------------------------------------------------------------------------------------
+        .section .text.fg_curve25519_scalarmult_double_2,"ax",%progbits
+        .balign 4
+        .type   fg_curve25519_scalarmult_double_2, %function
+        .thumb_func
+fg_curve25519_scalarmult_double_2:
+        push    {lr}
+        add     r0, sp, #76
+        add     r1, sp, #148
+        bl      fg_curve25519_k_sqr
+        add     r0, sp, #116
+        add     r1, sp, #116
+        bl      fg_curve25519_k_sqr
+        add     r0, sp, #44
+        add     r1, sp, #76
+        add     r2, sp, #116
+        bl      fg_curve25519_k_sub
+        add     r0, sp, #76
+        add     r1, sp, #76
+        add     r2, sp, #116
+        bl      fg_curve25519_k_mul
+        add     r0, sp, #116
+        add     r1, sp, #44
+        add     r2, sp, #116
+        bl      fg_curve25519_k_linear_121666_1
+        add     r0, sp, #44
+        add     r1, sp, #44
+        add     r2, sp, #116
+        bl      fg_curve25519_k_mul
+        pop     {pc}
+        .size   fg_curve25519_scalarmult_double_2, . - fg_curve25519_scalarmult_double_2
+
+// -------------------------------------------------------------------------------------------------
+// One step of the ladder
+//
+// Private to this file.
+// 11,092 cycles, 4,780 bytes of code, 96 bytes of stack.
+// -------------------------------------------------------------------------------------------------
+        .section .text.fg_curve25519_scalarmult_step,"ax",%progbits
+        .balign 4
+        .type   fg_curve25519_scalarmult_step, %function
+        .thumb_func
+fg_curve25519_scalarmult_step:
+        push    {lr}
+
+        // S = S + D, whose difference is P; D = 2S if the next bit differs, and else 2D
+        add     r0, sp, #144
+        add     r1, sp, #72
+        add     r2, sp, #40
+        bl      fg_curve25519_k_add
+        add     r0, sp, #112
+        add     r1, sp, #72
+        add     r2, sp, #40
+        bl      fg_curve25519_k_sub
+        add     r0, sp, #80
+        add     r1, sp, #208
+        add     r2, sp, #176
+        bl      fg_curve25519_k_add
+        add     r0, sp, #208
+        add     r1, sp, #208
+        add     r2, sp, #176
+        bl      fg_curve25519_k_sub
+        add     r0, sp, #176
+        add     r1, sp, #112
+        add     r2, sp, #80
+        bl      fg_curve25519_k_mul
+        add     r0, sp, #20
+        add     r1, sp, #144
+        add     r2, sp, #208
+        bl      fg_curve25519_k_mul
+        add     r0, sp, #144
+        add     r1, sp, #144
+        add     r2, sp, #80
+        ldr     r3, [sp, #16]
+        bl      fg_curve25519_k_select
+        add     r0, sp, #112
+        add     r1, sp, #112
+        add     r2, sp, #208
+        ldr     r3, [sp, #16]
+        bl      fg_curve25519_k_select
+        add     r0, sp, #52
+        add     r1, sp, #176
+        add     r2, sp, #20
+        bl      fg_curve25519_k_add
+        add     r0, sp, #20
+        add     r1, sp, #176
+        add     r2, sp, #20
+        bl      fg_curve25519_k_sub
+        add     r0, sp, #208
+        add     r1, sp, #52
+        bl      fg_curve25519_k_sqr
+        add     r0, sp, #20
+        add     r1, sp, #20
+        bl      fg_curve25519_k_sqr
+        add     r0, sp, #176
+        add     r1, sp, #20
+        add     r2, sp, #240
+        bl      fg_curve25519_k_mul
+        bl      fg_curve25519_scalarmult_double_2
+        pop     {pc}
+        .size   fg_curve25519_scalarmult_step, . - fg_curve25519_scalarmult_step
 
 // -------------------------------------------------------------------------------------------------
 // out = scalar * point, returning 0; or out = 0, returning -1
@@ -4086,7 +4561,7 @@ fg_curve25519_scalarmult_double:
 //     int fg_curve25519_scalarmult(uint8_t *out, const uint8_t *scalar, const uint8_t *point);
 //
 // Takes out in r0, scalar in r1, point in r2.
-// 2,895,940 cycles, 6,488 bytes of code, 424 bytes of stack.
+// 2,885,027 cycles, 7,274 bytes of code, 432 bytes of stack.
 // -------------------------------------------------------------------------------------------------
         .section .text.fg_curve25519_scalarmult,"ax",%progbits
         .balign 4
@@ -4100,236 +4575,206 @@ fg_curve25519_scalarmult:
         mov     r6, r10
         mov     r7, r11
         push    {r4, r5, r6, r7}
-        sub     sp, #296
+        sub     sp, #300
         str     r0, [sp, #0]
         str     r1, [sp, #4]
         str     r2, [sp, #8]
 
         // k = the clamped scalar
-        add     r0, sp, #264
+        add     r0, sp, #268
         ldr     r1, [sp, #4]
         bl      fg_curve25519_k_low_bits
-        add     r0, sp, #264
+        add     r0, sp, #268
         bl      fg_curve25519_k_clamp
 
         // P = the point, without its unused top bits
-        add     r0, sp, #232
+        add     r0, sp, #236
         ldr     r1, [sp, #8]
         bl      fg_curve25519_k_low_bits
 
         // The top bit is set: S = P and D = 2P
-        add     r0, sp, #200
-        add     r1, sp, #232
+        add     r0, sp, #204
+        add     r1, sp, #236
         bl      fg_curve25519_k_copy
-        add     r0, sp, #168
+        add     r0, sp, #172
         bl      fg_curve25519_k_one
-        add     r0, sp, #64
-        add     r1, sp, #232
+        add     r0, sp, #68
+        add     r1, sp, #236
         bl      fg_curve25519_k_copy
-        add     r0, sp, #32
-        add     r1, sp, #168
+        add     r0, sp, #36
+        add     r1, sp, #172
         bl      fg_curve25519_k_copy
-        add     r0, sp, #136
-        add     r1, sp, #64
-        add     r2, sp, #32
+        add     r0, sp, #140
+        add     r1, sp, #68
+        add     r2, sp, #36
         bl      fg_curve25519_k_add
-        add     r0, sp, #104
-        add     r1, sp, #64
-        add     r2, sp, #32
+        add     r0, sp, #108
+        add     r1, sp, #68
+        add     r2, sp, #36
         bl      fg_curve25519_k_sub
         bl      fg_curve25519_scalarmult_double
-        movs    r0, #251
+
+        // Move the changes to the top, so that each step need only shift one word of them
+        add     r0, sp, #268
+        bl      fg_curve25519_k_shift_32
+        add     r0, sp, #268
+        bl      fg_curve25519_k_all_changes
+        movs    r0, #28
 .Lfg_curve25519_scalarmult_1:
         str     r0, [sp, #4]
-
-        // S = S + D, whose difference is P; D = 2S if the next bit differs, and else 2D
-        add     r0, sp, #264
-        bl      fg_curve25519_k_next_change
-        str     r0, [sp, #8]
-        add     r0, sp, #136
-        add     r1, sp, #64
-        add     r2, sp, #32
-        bl      fg_curve25519_k_add
-        add     r0, sp, #104
-        add     r1, sp, #64
-        add     r2, sp, #32
-        bl      fg_curve25519_k_sub
-        add     r0, sp, #72
-        add     r1, sp, #200
-        add     r2, sp, #168
-        bl      fg_curve25519_k_add
-        add     r0, sp, #200
-        add     r1, sp, #200
-        add     r2, sp, #168
-        bl      fg_curve25519_k_sub
-        add     r0, sp, #168
-        add     r1, sp, #104
-        add     r2, sp, #72
-        bl      fg_curve25519_k_mul
-        add     r0, sp, #12
-        add     r1, sp, #136
-        add     r2, sp, #200
-        bl      fg_curve25519_k_mul
-        add     r0, sp, #136
-        add     r1, sp, #136
-        add     r2, sp, #72
-        ldr     r3, [sp, #8]
-        bl      fg_curve25519_k_select
-        add     r0, sp, #104
-        add     r1, sp, #104
-        add     r2, sp, #200
-        ldr     r3, [sp, #8]
-        bl      fg_curve25519_k_select
-        add     r0, sp, #44
-        add     r1, sp, #168
-        add     r2, sp, #12
-        bl      fg_curve25519_k_add
-        add     r0, sp, #12
-        add     r1, sp, #168
-        add     r2, sp, #12
-        bl      fg_curve25519_k_sub
-        add     r0, sp, #200
-        add     r1, sp, #44
-        bl      fg_curve25519_k_sqr
-        add     r0, sp, #12
-        add     r1, sp, #12
-        bl      fg_curve25519_k_sqr
-        add     r0, sp, #168
-        add     r1, sp, #12
-        add     r2, sp, #232
-        bl      fg_curve25519_k_mul
-        bl      fg_curve25519_scalarmult_double
-        ldr     r0, [sp, #4]
-        subs    r0, #1
-        bne     .Lfg_curve25519_scalarmult_1
-
-        // The low 3 bits are clear, and need doublings only
-        add     r0, sp, #264
-        bl      fg_curve25519_k_next_change
-        str     r0, [sp, #4]
-        add     r0, sp, #64
-        add     r1, sp, #64
-        add     r2, sp, #200
-        ldr     r3, [sp, #4]
-        bl      fg_curve25519_k_select
-        add     r0, sp, #32
-        add     r1, sp, #32
-        add     r2, sp, #168
-        ldr     r3, [sp, #4]
-        bl      fg_curve25519_k_select
-        movs    r0, #3
+        movs    r0, #32
 .Lfg_curve25519_scalarmult_2:
-        str     r0, [sp, #4]
-        add     r0, sp, #136
-        add     r1, sp, #64
-        add     r2, sp, #32
-        bl      fg_curve25519_k_add
-        add     r0, sp, #104
-        add     r1, sp, #64
-        add     r2, sp, #32
-        bl      fg_curve25519_k_sub
-        bl      fg_curve25519_scalarmult_double
-        ldr     r0, [sp, #4]
+        str     r0, [sp, #8]
+        add     r0, sp, #268
+        ldr     r4, [sp, #4]
+        adds    r0, r0, r4
+        bl      fg_curve25519_k_next_bit
+        str     r0, [sp, #12]
+        bl      fg_curve25519_scalarmult_step
+        ldr     r0, [sp, #8]
         subs    r0, #1
         bne     .Lfg_curve25519_scalarmult_2
-
-        // Invert z by division steps on (f, g) = (p, z). In the end f = 1 or -1, and d*z = f
-        add     r0, sp, #12
-        add     r1, sp, #232
-        bl      fg_curve25519_k_gcd_start
-        add     r0, sp, #264
-        add     r1, sp, #32
-        bl      fg_curve25519_k_to_bytes
-        add     r0, sp, #168
-        add     r1, sp, #32
-        add     r2, sp, #32
-        bl      fg_curve25519_k_sub
-        add     r0, sp, #200
-        bl      fg_curve25519_k_constant_hade245e0
-        movs    r0, #19
+        ldr     r0, [sp, #4]
+        subs    r0, #4
+        bne     .Lfg_curve25519_scalarmult_1
+        movs    r0, #27
 .Lfg_curve25519_scalarmult_3:
         str     r0, [sp, #4]
-        add     r0, sp, #12
-        add     r1, sp, #232
-        bl      fg_curve25519_k_gcd_steps
-        add     r0, sp, #132
-        add     r1, sp, #232
-        add     r2, sp, #12
-        bl      fg_curve25519_k_gcd_combine_integers
-        add     r0, sp, #96
-        add     r1, sp, #232
-        add     r2, sp, #20
-        bl      fg_curve25519_k_gcd_combine_integers
-        add     r0, sp, #232
-        add     r1, sp, #132
-        bl      fg_curve25519_k_gcd_shrink
-        add     r0, sp, #264
-        add     r1, sp, #96
-        bl      fg_curve25519_k_gcd_shrink
-        add     r0, sp, #132
-        add     r1, sp, #168
-        add     r2, sp, #12
-        bl      fg_curve25519_k_gcd_combine_elements
-        add     r0, sp, #96
-        add     r1, sp, #168
-        add     r2, sp, #20
-        bl      fg_curve25519_k_gcd_combine_elements
-        add     r0, sp, #168
-        add     r1, sp, #132
-        bl      fg_curve25519_k_gcd_reduce
-        add     r0, sp, #200
-        add     r1, sp, #96
-        bl      fg_curve25519_k_gcd_reduce
+        add     r0, sp, #268
+        bl      fg_curve25519_k_next_bit
+        str     r0, [sp, #12]
+        bl      fg_curve25519_scalarmult_step
         ldr     r0, [sp, #4]
         subs    r0, #1
         bne     .Lfg_curve25519_scalarmult_3
+        add     r0, sp, #268
+        bl      fg_curve25519_k_next_bit
+        str     r0, [sp, #12]
+
+        // The low 3 bits are clear, and need doublings only
+        add     r0, sp, #68
+        add     r1, sp, #68
+        add     r2, sp, #204
+        ldr     r3, [sp, #12]
+        bl      fg_curve25519_k_select
+        add     r0, sp, #36
+        add     r1, sp, #36
+        add     r2, sp, #172
+        ldr     r3, [sp, #12]
+        bl      fg_curve25519_k_select
+        movs    r0, #3
+.Lfg_curve25519_scalarmult_4:
+        str     r0, [sp, #4]
+        add     r0, sp, #140
+        add     r1, sp, #68
+        add     r2, sp, #36
+        bl      fg_curve25519_k_add
+        add     r0, sp, #108
+        add     r1, sp, #68
+        add     r2, sp, #36
+        bl      fg_curve25519_k_sub
+        bl      fg_curve25519_scalarmult_double
+        ldr     r0, [sp, #4]
+        subs    r0, #1
+        bne     .Lfg_curve25519_scalarmult_4
+
+        // Invert z by division steps on (f, g) = (p, z). In the end f = 1 or -1, and d*z = f
+        add     r0, sp, #16
+        add     r1, sp, #236
+        bl      fg_curve25519_k_gcd_start
+        add     r0, sp, #268
+        add     r1, sp, #36
+        bl      fg_curve25519_k_to_bytes
+        add     r0, sp, #172
+        add     r1, sp, #36
+        add     r2, sp, #36
+        bl      fg_curve25519_k_sub
+        add     r0, sp, #204
+        bl      fg_curve25519_k_constant_hade245e0
+        movs    r0, #19
+.Lfg_curve25519_scalarmult_5:
+        str     r0, [sp, #4]
+        add     r0, sp, #16
+        add     r1, sp, #236
+        bl      fg_curve25519_k_gcd_steps
+        add     r0, sp, #136
+        add     r1, sp, #236
+        add     r2, sp, #16
+        bl      fg_curve25519_k_gcd_combine_integers
+        add     r0, sp, #100
+        add     r1, sp, #236
+        add     r2, sp, #24
+        bl      fg_curve25519_k_gcd_combine_integers
+        add     r0, sp, #236
+        add     r1, sp, #136
+        bl      fg_curve25519_k_gcd_shrink
+        add     r0, sp, #268
+        add     r1, sp, #100
+        bl      fg_curve25519_k_gcd_shrink
+        add     r0, sp, #136
+        add     r1, sp, #172
+        add     r2, sp, #16
+        bl      fg_curve25519_k_gcd_combine_elements
+        add     r0, sp, #100
+        add     r1, sp, #172
+        add     r2, sp, #24
+        bl      fg_curve25519_k_gcd_combine_elements
+        add     r0, sp, #172
+        add     r1, sp, #136
+        bl      fg_curve25519_k_gcd_reduce
+        add     r0, sp, #204
+        add     r1, sp, #100
+        bl      fg_curve25519_k_gcd_reduce
+        ldr     r0, [sp, #4]
+        subs    r0, #1
+        bne     .Lfg_curve25519_scalarmult_5
 
         // The inverse is d*f. Keep it only if multiplying it by z gives 1
-        add     r0, sp, #96
-        add     r1, sp, #168
-        add     r2, sp, #32
+        add     r0, sp, #100
+        add     r1, sp, #172
+        add     r2, sp, #36
         bl      fg_curve25519_k_mul
-        add     r0, sp, #96
-        add     r1, sp, #168
-        add     r2, sp, #96
+        add     r0, sp, #100
+        add     r1, sp, #172
+        add     r2, sp, #100
         bl      fg_curve25519_k_mul
-        add     r0, sp, #32
-        add     r1, sp, #96
-        add     r2, sp, #32
+        add     r0, sp, #36
+        add     r1, sp, #100
+        add     r2, sp, #36
         bl      fg_curve25519_k_mul
-        add     r0, sp, #128
+        add     r0, sp, #132
         bl      fg_curve25519_k_one
-        add     r0, sp, #32
-        add     r1, sp, #32
-        add     r2, sp, #128
+        add     r0, sp, #36
+        add     r1, sp, #36
+        add     r2, sp, #132
         bl      fg_curve25519_k_sub
-        add     r0, sp, #32
+        add     r0, sp, #36
         bl      fg_curve25519_k_is_zero
         str     r0, [sp, #4]
-        add     r0, sp, #12
-        add     r1, sp, #96
-        add     r2, sp, #96
+        add     r0, sp, #16
+        add     r1, sp, #100
+        add     r2, sp, #100
         bl      fg_curve25519_k_sub
-        add     r0, sp, #12
-        add     r1, sp, #12
-        add     r2, sp, #96
+        add     r0, sp, #16
+        add     r1, sp, #16
+        add     r2, sp, #100
         ldr     r3, [sp, #4]
         bl      fg_curve25519_k_select
-        add     r0, sp, #12
-        add     r1, sp, #64
-        add     r2, sp, #12
+        add     r0, sp, #16
+        add     r1, sp, #68
+        add     r2, sp, #16
         bl      fg_curve25519_k_mul
 
         // Write x, and return -1 if it is zero
         ldr     r0, [sp, #0]
-        add     r1, sp, #12
+        add     r1, sp, #16
         bl      fg_curve25519_k_to_bytes
-        add     r0, sp, #12
+        add     r0, sp, #16
         bl      fg_curve25519_k_is_zero
         str     r0, [sp, #0]
         ldr     r0, [sp, #0]
         rsbs    r0, r0, #0
-        add     sp, #296
+        add     sp, #300
         pop     {r4, r5, r6, r7}
         mov     r8, r4
         mov     r9, r5
@@ -4629,37 +5074,6 @@ fg_curve25519_k_digit_253_202_151_100_49:
         .size   fg_curve25519_k_digit_253_202_151_100_49, . - fg_curve25519_k_digit_253_202_151_100_49
 
 // -------------------------------------------------------------------------------------------------
-// k = 2k
-//
-//     void fg_curve25519_k_shift_32(fg_curve25519_limb *k);
-//
-// Takes k in r0.
-// Private to this file. Changes r0-r4, r14.
-// 32 cycles, 30 bytes of code, 0 bytes of stack.
-// -------------------------------------------------------------------------------------------------
-        .section .text.fg_curve25519_k_shift_32,"ax",%progbits
-        .balign 4
-        .type   fg_curve25519_k_shift_32, %function
-        .thumb_func
-fg_curve25519_k_shift_32:
-        ldm     r0!, {r1, r2, r3, r4}
-        subs    r0, #16
-        adds    r1, r1, r1
-        adcs    r2, r2
-        adcs    r3, r3
-        adcs    r4, r4
-        stm     r0!, {r1, r2, r3, r4}
-        ldm     r0!, {r1, r2, r3, r4}
-        adcs    r1, r1
-        adcs    r2, r2
-        adcs    r3, r3
-        adcs    r4, r4
-        subs    r0, #16
-        stm     r0!, {r1, r2, r3, r4}
-        bx      lr
-        .size   fg_curve25519_k_shift_32, . - fg_curve25519_k_shift_32
-
-// -------------------------------------------------------------------------------------------------
 // r = entry (digit div 2) of 16
 //
 //     void fg_curve25519_k_lookup_16_in_flash(fg_curve25519_fe *r, const uint8_t *table, fg_curve25519_limb digit);
@@ -4835,7 +5249,7 @@ fg_curve25519_k_cswap:
 //     int fg_curve25519_scalarmult_base(uint8_t *out, const uint8_t *scalar);
 //
 // Takes out in r0, scalar in r1.
-// 1,172,689 cycles, 8,414 bytes of code, 420 bytes of stack.
+// 1,167,521 cycles, 9,022 bytes of code, 420 bytes of stack.
 // -------------------------------------------------------------------------------------------------
         .section .text.fg_curve25519_scalarmult_base,"ax",%progbits
         .balign 4

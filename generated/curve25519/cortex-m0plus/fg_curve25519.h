@@ -111,11 +111,11 @@ void fg_curve25519_int_mul(fg_curve25519_limb *r, const fg_curve25519_limb *a, c
 void fg_curve25519_int_sqr(fg_curve25519_limb *r, const fg_curve25519_limb *a);
 
 // out = scalar * point, returning 0; or out = 0, returning -1
-// 2,895,940 cycles, 424 bytes of stack.
+// 2,885,027 cycles, 432 bytes of stack.
 int fg_curve25519_scalarmult(uint8_t *out, const uint8_t *scalar, const uint8_t *point);
 
 // out = scalar * the base point, returning 0; or out = 0, returning -1
-// 1,172,689 cycles, 420 bytes of stack.
+// 1,167,521 cycles, 420 bytes of stack.
 int fg_curve25519_scalarmult_base(uint8_t *out, const uint8_t *scalar);
 
 #ifdef __cplusplus

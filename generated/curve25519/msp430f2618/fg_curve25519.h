@@ -114,11 +114,11 @@ void fg_curve25519_int_mul(fg_curve25519_limb *r, const fg_curve25519_limb *a, c
 void fg_curve25519_int_sqr(fg_curve25519_limb *r, const fg_curve25519_limb *a);
 
 // out = scalar * point, returning 0; or out = 0, returning -1
-// 6,497,838 cycles, 376 bytes of stack.
+// 6,465,388 cycles, 380 bytes of stack.
 int fg_curve25519_scalarmult(uint8_t *out, const uint8_t *scalar, const uint8_t *point);
 
 // out = scalar * the base point, returning 0; or out = 0, returning -1
-// 2,558,177 cycles, 374 bytes of stack.
+// 2,547,137 cycles, 374 bytes of stack.
 int fg_curve25519_scalarmult_base(uint8_t *out, const uint8_t *scalar);
 
 #ifdef __cplusplus

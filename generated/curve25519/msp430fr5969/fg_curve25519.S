@@ -2899,8 +2899,8 @@ fg_curve25519_k_gcd_steps:
 //     void fg_curve25519_k_gcd_combine_integers(fg_curve25519_limb *t, const fg_curve25519_limb *pair, const fg_curve25519_limb *row);
 //
 // Takes t in r12, pair in r13, row in r14.
-// Private to this file. Changes r6-r15.
-// 616 cycles, 162 bytes of code, 6 bytes of stack.
+// Private to this file. Changes r4-r15.
+// 503 cycles, 266 bytes of code, 6 bytes of stack.
 // -------------------------------------------------------------------------------------------------
         .section .text.fg_curve25519_k_gcd_combine_integers,"ax",@progbits
         .balign 2
@@ -2911,49 +2911,85 @@ fg_curve25519_k_gcd_combine_integers:
         nop
         sub     #4, r1
 
-        // u*x = |u| * (not x) + |u| if u < 0
+        // u*x = |u| * (not x) + |u| if u <= 0, where the row holds -u and -v
         mov     @r14+, r15
         mov     r15, r11
         add     r15, r11
         subc    r11, r11
-        inv     r11
         mov     @r14, r10
         mov     r10, r9
         add     r10, r9
         subc    r9, r9
-        inv     r9
         xor     r11, r15
-        sub     r11, r15
+        mov     r11, r8
+        sub     r15, r8
         xor     r9, r10
-        sub     r9, r10
-        mov     r15, r14
+        mov     r9, r15
+        sub     r10, r15
+        mov     r8, r14
         and     r11, r14
-        mov     r10, r8
-        and     r9, r8
-        add     r8, r14
-        mov     #16, r8
+        mov     r15, r10
+        and     r9, r10
+        add     r10, r14
+        mov     #4, r10
         mov     r12, r7
         mov     r13, r6
         mov     r12, 0(r1)
         mov     r13, 2(r1)
-.Lfg_curve25519_k_gcd_combine_integers_41:
+.Lfg_curve25519_k_gcd_combine_integers_77:
         mov     @r6+, r13
         xor     r11, r13
-        mov     30(r6), r12
-        xor     r9, r12
-        mov     r15, &0x04c0  // MPY
-        mov     r13, &0x04c8  // OP2
+        mov     @r6+, r12
+        xor     r11, r12
+        mov     28(r6), r5
+        xor     r9, r5
+        mov     30(r6), r4
+        xor     r9, r4
+        mov     r13, &0x04d0  // MPY32L
+        mov     r12, &0x04d2  // MPY32H
+        mov     r8, &0x04c8  // OP2
         mov     #0x4ce, r13
-        mov     r10, &0x04c4  // MAC
-        mov     r12, &0x04c8  // OP2
-        sub     #4, r13
-        add     @r13+, r14  // RESLO
+        add     #22, r13
+        mov     r5, &0x04d8  // MAC32L
+        mov     r4, &0x04da  // MAC32H
+        mov     r15, &0x04c8  // OP2
+        mov     @r6+, r12
+        add     @r13+, r14  // RES0
         mov     r14, 0(r7)
         mov     #0, r14
-        addc    @r13+, r14  // RESHI
-        add     #2, r7
-        sub     #1, r8
-        jne     .Lfg_curve25519_k_gcd_combine_integers_41
+        addc    @r13+, r14  // RES1
+        mov     r14, 2(r7)
+        mov     #0, r14
+        addc    @r13, r14  // RES2
+        xor     r11, r12
+        mov     @r6+, r5
+        xor     r11, r5
+        mov     28(r6), r4
+        xor     r9, r4
+        mov     30(r6), r13
+        xor     r9, r13
+        mov     r12, &0x04d0  // MPY32L
+        mov     r5, &0x04d2  // MPY32H
+        mov     r8, &0x04c8  // OP2
+        nop
+        nop
+        nop
+        nop
+        mov     r4, &0x04d8  // MAC32L
+        mov     r13, &0x04da  // MAC32H
+        mov     r15, &0x04c8  // OP2
+        mov     #0x4ce, r13
+        add     #22, r13
+        add     @r13+, r14  // RES0
+        mov     r14, 4(r7)
+        mov     #0, r14
+        addc    @r13+, r14  // RES1
+        mov     r14, 6(r7)
+        mov     #0, r14
+        addc    @r13, r14  // RES2
+        add     #8, r7
+        sub     #1, r10
+        jne     .Lfg_curve25519_k_gcd_combine_integers_77
 
         // the top word takes the signs of both products
         mov     2(r1), r13
@@ -2962,15 +2998,15 @@ fg_curve25519_k_gcd_combine_integers:
         subc    r12, r12
         inv     r12
         xor     r12, r11
-        and     r11, r15
+        and     r11, r8
+        sub     r8, r14
+        mov     62(r13), r12
+        add     r12, r12
+        subc    r13, r13
+        inv     r13
+        xor     r13, r9
+        and     r9, r15
         sub     r15, r14
-        mov     62(r13), r15
-        add     r15, r15
-        subc    r15, r15
-        inv     r15
-        xor     r15, r9
-        and     r9, r10
-        sub     r10, r14
         mov     @r1, r15
         mov     r14, 32(r15)
         add     #4, r1
@@ -3052,8 +3088,8 @@ fg_curve25519_k_gcd_shrink:
 //     void fg_curve25519_k_gcd_combine_elements(fg_curve25519_limb *t, const fg_curve25519_limb *pair, const fg_curve25519_limb *row);
 //
 // Takes t in r12, pair in r13, row in r14.
-// Private to this file. Changes r6-r15.
-// 597 cycles, 132 bytes of code, 4 bytes of stack.
+// Private to this file. Changes r4-r15.
+// 484 cycles, 236 bytes of code, 4 bytes of stack.
 // -------------------------------------------------------------------------------------------------
         .section .text.fg_curve25519_k_gcd_combine_elements,"ax",@progbits
         .balign 2
@@ -3064,54 +3100,90 @@ fg_curve25519_k_gcd_combine_elements:
         nop
         sub     #2, r1
 
-        // u*x = |u| * (not x) + |u| if u < 0
+        // u*x = |u| * (not x) + |u| if u <= 0, where the row holds -u and -v
         mov     @r14+, r15
         mov     r15, r11
         add     r15, r11
         subc    r11, r11
-        inv     r11
         mov     @r14, r10
         mov     r10, r9
         add     r10, r9
         subc    r9, r9
-        inv     r9
         xor     r11, r15
-        sub     r11, r15
+        mov     r11, r8
+        sub     r15, r8
         xor     r9, r10
-        sub     r9, r10
-        mov     r15, r14
+        mov     r9, r15
+        sub     r10, r15
+        mov     r8, r14
         and     r11, r14
-        mov     r10, r8
-        and     r9, r8
-        add     r8, r14
-        mov     #16, r8
+        mov     r15, r10
+        and     r9, r10
+        add     r10, r14
+        mov     #4, r10
         mov     r12, r7
         mov     r12, 0(r1)
-.Lfg_curve25519_k_gcd_combine_elements_40:
+.Lfg_curve25519_k_gcd_combine_elements_76:
         mov     @r13+, r12
         xor     r11, r12
-        mov     30(r13), r6
-        xor     r9, r6
-        mov     r15, &0x04c0  // MPY
-        mov     r12, &0x04c8  // OP2
+        mov     @r13+, r6
+        xor     r11, r6
+        mov     28(r13), r5
+        xor     r9, r5
+        mov     30(r13), r4
+        xor     r9, r4
+        mov     r12, &0x04d0  // MPY32L
+        mov     r6, &0x04d2  // MPY32H
+        mov     r8, &0x04c8  // OP2
         mov     #0x4ce, r12
-        mov     r10, &0x04c4  // MAC
-        mov     r6, &0x04c8  // OP2
-        sub     #4, r12
-        add     @r12+, r14  // RESLO
+        add     #22, r12
+        mov     r5, &0x04d8  // MAC32L
+        mov     r4, &0x04da  // MAC32H
+        mov     r15, &0x04c8  // OP2
+        mov     @r13+, r6
+        add     @r12+, r14  // RES0
         mov     r14, 0(r7)
         mov     #0, r14
-        addc    @r12+, r14  // RESHI
-        add     #2, r7
-        sub     #1, r8
-        jne     .Lfg_curve25519_k_gcd_combine_elements_40
+        addc    @r12+, r14  // RES1
+        mov     r14, 2(r7)
+        mov     #0, r14
+        addc    @r12, r14  // RES2
+        xor     r11, r6
+        mov     @r13+, r5
+        xor     r11, r5
+        mov     28(r13), r4
+        xor     r9, r4
+        mov     30(r13), r12
+        xor     r9, r12
+        mov     r6, &0x04d0  // MPY32L
+        mov     r5, &0x04d2  // MPY32H
+        mov     r8, &0x04c8  // OP2
+        nop
+        nop
+        nop
+        nop
+        mov     r4, &0x04d8  // MAC32L
+        mov     r12, &0x04da  // MAC32H
+        mov     r15, &0x04c8  // OP2
+        mov     #0x4ce, r12
+        add     #22, r12
+        add     @r12+, r14  // RES0
+        mov     r14, 4(r7)
+        mov     #0, r14
+        addc    @r12+, r14  // RES1
+        mov     r14, 6(r7)
+        mov     #0, r14
+        addc    @r12, r14  // RES2
+        add     #8, r7
+        sub     #1, r10
+        jne     .Lfg_curve25519_k_gcd_combine_elements_76
 
         // the top word takes the signs of both products
         xor     #0x8000, r14
-        and     r11, r15
+        and     r11, r8
+        sub     r8, r14
+        and     r9, r15
         sub     r15, r14
-        and     r9, r10
-        sub     r10, r14
         mov     @r1, r15
         mov     r14, 32(r15)
         add     #2, r1
@@ -3124,8 +3196,9 @@ fg_curve25519_k_gcd_combine_elements:
 // -------------------------------------------------------------------------------------------------
 // r = t less half its range, times a constant (mod p)
 //
-//     void fg_curve25519_k_gcd_reduce(fg_curve25519_limb *r, const fg_curve25519_limb *t);
+//     void fg_curve25519_k_gcd_reduce(fg_curve25519_fe *r, const fg_curve25519_limb *t);
 //
+// Leaves r < B.
 // Takes r in r12, t in r13.
 // Private to this file. Changes r4-r15.
 // 178 cycles, 240 bytes of code, 2 bytes of stack.
@@ -3287,18 +3360,18 @@ fg_curve25519_k_clamp:
         .size   fg_curve25519_k_clamp, . - fg_curve25519_k_clamp
 
 // -------------------------------------------------------------------------------------------------
-// k = 2k; returns 1 if that changes bit 254, else 0
+// k = 2k
 //
-//     int fg_curve25519_k_next_change(fg_curve25519_limb *k);
+//     void fg_curve25519_k_shift_32(fg_curve25519_limb *k);
 //
 // Takes k in r12.
-// Private to this file. Changes r12, r14-r15.
-// 109 cycles, 148 bytes of code, 0 bytes of stack.
+// Private to this file. Changes r12, r15.
+// 100 cycles, 130 bytes of code, 0 bytes of stack.
 // -------------------------------------------------------------------------------------------------
-        .section .text.fg_curve25519_k_next_change,"ax",@progbits
+        .section .text.fg_curve25519_k_shift_32,"ax",@progbits
         .balign 2
-        .type   fg_curve25519_k_next_change, @function
-fg_curve25519_k_next_change:
+        .type   fg_curve25519_k_shift_32, @function
+fg_curve25519_k_shift_32:
         mov     @r12+, r15
         add     r15, r15
         mov     r15, -2(r12)
@@ -3345,18 +3418,157 @@ fg_curve25519_k_next_change:
         addc    r15, r15
         mov     r15, -2(r12)
         mov     @r12, r15
+        addc    r15, r15
+        mov     r15, 0(r12)
+        ret
+        .size   fg_curve25519_k_shift_32, . - fg_curve25519_k_shift_32
+
+// -------------------------------------------------------------------------------------------------
+// k = k xor 2k, which has a bit set wherever k's bit differs from the next one down
+//
+//     void fg_curve25519_k_all_changes(fg_curve25519_limb *k);
+//
+// Takes k in r12.
+// Private to this file. Changes r12-r15.
+// 162 cycles, 254 bytes of code, 0 bytes of stack.
+// -------------------------------------------------------------------------------------------------
+        .section .text.fg_curve25519_k_all_changes,"ax",@progbits
+        .balign 2
+        .type   fg_curve25519_k_all_changes, @function
+fg_curve25519_k_all_changes:
+        mov     @r12+, r15
+        mov     r15, r14
+        add     r15, r14
+        subc    r13, r13
+        xor     r15, r14
+        mov     r14, -2(r12)
+        inv     r13
+        mov     @r12+, r15
         mov     r15, r14
         addc    r15, r14
+        subc    r13, r13
+        xor     r15, r14
+        mov     r14, -2(r12)
+        inv     r13
+        mov     @r12+, r15
+        mov     r15, r14
+        addc    r15, r14
+        subc    r13, r13
+        xor     r15, r14
+        mov     r14, -2(r12)
+        inv     r13
+        mov     @r12+, r15
+        mov     r15, r14
+        addc    r15, r14
+        subc    r13, r13
+        xor     r15, r14
+        mov     r14, -2(r12)
+        inv     r13
+        mov     @r12+, r15
+        mov     r15, r14
+        addc    r15, r14
+        subc    r13, r13
+        xor     r15, r14
+        mov     r14, -2(r12)
+        inv     r13
+        mov     @r12+, r15
+        mov     r15, r14
+        addc    r15, r14
+        subc    r13, r13
+        xor     r15, r14
+        mov     r14, -2(r12)
+        inv     r13
+        mov     @r12+, r15
+        mov     r15, r14
+        addc    r15, r14
+        subc    r13, r13
+        xor     r15, r14
+        mov     r14, -2(r12)
+        inv     r13
+        mov     @r12+, r15
+        mov     r15, r14
+        addc    r15, r14
+        subc    r13, r13
+        xor     r15, r14
+        mov     r14, -2(r12)
+        inv     r13
+        mov     @r12+, r15
+        mov     r15, r14
+        addc    r15, r14
+        subc    r13, r13
+        xor     r15, r14
+        mov     r14, -2(r12)
+        inv     r13
+        mov     @r12+, r15
+        mov     r15, r14
+        addc    r15, r14
+        subc    r13, r13
+        xor     r15, r14
+        mov     r14, -2(r12)
+        inv     r13
+        mov     @r12+, r15
+        mov     r15, r14
+        addc    r15, r14
+        subc    r13, r13
+        xor     r15, r14
+        mov     r14, -2(r12)
+        inv     r13
+        mov     @r12+, r15
+        mov     r15, r14
+        addc    r15, r14
+        subc    r13, r13
+        xor     r15, r14
+        mov     r14, -2(r12)
+        inv     r13
+        mov     @r12+, r15
+        mov     r15, r14
+        addc    r15, r14
+        subc    r13, r13
+        xor     r15, r14
+        mov     r14, -2(r12)
+        inv     r13
+        mov     @r12+, r15
+        mov     r15, r14
+        addc    r15, r14
+        subc    r13, r13
+        xor     r15, r14
+        mov     r14, -2(r12)
+        inv     r13
+        mov     @r12+, r15
+        mov     r15, r14
+        addc    r15, r14
+        subc    r13, r13
+        xor     r15, r14
+        mov     r14, -2(r12)
+        inv     r13
+        mov     @r12, r15
+        mov     r15, r14
+        addc    r15, r14
+        xor     r15, r14
         mov     r14, 0(r12)
-        xor     r14, r15
-        and     #0x4000, r15
-        mov     #0, r14
-        sub     r15, r14
-        subc    r15, r15
-        mov     #0, r12
-        sub     r15, r12
         ret
-        .size   fg_curve25519_k_next_change, . - fg_curve25519_k_next_change
+        .size   fg_curve25519_k_all_changes, . - fg_curve25519_k_all_changes
+
+// -------------------------------------------------------------------------------------------------
+// k = 2k, for one word; returns the bit that leaves it
+//
+//     int fg_curve25519_k_next_bit(fg_curve25519_limb *k);
+//
+// Takes k in r12.
+// Private to this file. Changes r12, r15.
+// 12 cycles, 14 bytes of code, 0 bytes of stack.
+// -------------------------------------------------------------------------------------------------
+        .section .text.fg_curve25519_k_next_bit,"ax",@progbits
+        .balign 2
+        .type   fg_curve25519_k_next_bit, @function
+fg_curve25519_k_next_bit:
+        mov     @r12, r15
+        add     r15, r15
+        mov     r15, 0(r12)
+        mov     #0, r12
+        addc    r12, r12
+        ret
+        .size   fg_curve25519_k_next_bit, . - fg_curve25519_k_next_bit
 
 // -------------------------------------------------------------------------------------------------
 // sub, with offsets from the stack pointer for pointers
@@ -3385,41 +3597,187 @@ fg_curve25519_framed_sub:
         .type   fg_curve25519_scalarmult_double, @function
 fg_curve25519_scalarmult_double:
         mov     r1, r12
-        add     #50, r12
+        add     #52, r12
         mov     r1, r13
-        add     #118, r13
+        add     #120, r13
         call    #fg_curve25519_k_sqr
         mov     r1, r12
-        add     #86, r12
+        add     #88, r12
         mov     r12, r13
         call    #fg_curve25519_k_sqr
         mov     r1, r12
-        add     #18, r12
+        add     #20, r12
         mov     r1, r13
-        add     #50, r13
+        add     #52, r13
         mov     r1, r14
-        add     #86, r14
+        add     #88, r14
         call    #fg_curve25519_k_sub
         mov     r1, r12
-        add     #50, r12
+        add     #52, r12
         mov     r12, r13
         mov     r1, r14
-        add     #86, r14
+        add     #88, r14
         call    #fg_curve25519_k_mul
         mov     r1, r12
-        add     #86, r12
+        add     #88, r12
         mov     r1, r13
-        add     #18, r13
+        add     #20, r13
         mov     r12, r14
         call    #fg_curve25519_k_linear_121666_1
         mov     r1, r12
-        add     #18, r12
+        add     #20, r12
         mov     r12, r13
         mov     r1, r14
-        add     #86, r14
+        add     #88, r14
         call    #fg_curve25519_k_mul
         ret
         .size   fg_curve25519_scalarmult_double, . - fg_curve25519_scalarmult_double
+
+// -------------------------------------------------------------------------------------------------
+// D = the double of the point with X + Z and X - Z given
+//
+// Private to this file.
+// 6,805 cycles, 4,614 bytes of code, 32 bytes of stack.
+// -------------------------------------------------------------------------------------------------
+        .section .text.fg_curve25519_scalarmult_double_2,"ax",@progbits
+        .balign 2
+        .type   fg_curve25519_scalarmult_double_2, @function
+fg_curve25519_scalarmult_double_2:
+        mov     r1, r12
+        add     #54, r12
+        mov     r1, r13
+        add     #122, r13
+        call    #fg_curve25519_k_sqr
+        mov     r1, r12
+        add     #90, r12
+        mov     r12, r13
+        call    #fg_curve25519_k_sqr
+        mov     r1, r12
+        add     #22, r12
+        mov     r1, r13
+        add     #54, r13
+        mov     r1, r14
+        add     #90, r14
+        call    #fg_curve25519_k_sub
+        mov     r1, r12
+        add     #54, r12
+        mov     r12, r13
+        mov     r1, r14
+        add     #90, r14
+        call    #fg_curve25519_k_mul
+        mov     r1, r12
+        add     #90, r12
+        mov     r1, r13
+        add     #22, r13
+        mov     r12, r14
+        call    #fg_curve25519_k_linear_121666_1
+        mov     r1, r12
+        add     #22, r12
+        mov     r12, r13
+        mov     r1, r14
+        add     #90, r14
+        call    #fg_curve25519_k_mul
+        ret
+        .size   fg_curve25519_scalarmult_double_2, . - fg_curve25519_scalarmult_double_2
+
+// -------------------------------------------------------------------------------------------------
+// One step of the ladder
+//
+// Private to this file.
+// 16,164 cycles, 5,274 bytes of code, 34 bytes of stack.
+// -------------------------------------------------------------------------------------------------
+        .section .text.fg_curve25519_scalarmult_step,"ax",@progbits
+        .balign 2
+        .type   fg_curve25519_scalarmult_step, @function
+fg_curve25519_scalarmult_step:
+        // S = S + D, whose difference is P; D = 2S if the next bit differs, and else 2D
+        mov     r1, r12
+        add     #120, r12
+        mov     r1, r13
+        add     #52, r13
+        mov     r1, r14
+        add     #20, r14
+        call    #fg_curve25519_k_add
+        mov     r1, r12
+        add     #88, r12
+        mov     r1, r13
+        add     #52, r13
+        mov     r1, r14
+        add     #20, r14
+        call    #fg_curve25519_k_sub
+        mov     r1, r12
+        add     #56, r12
+        mov     r1, r13
+        add     #184, r13
+        mov     r1, r14
+        add     #152, r14
+        call    #fg_curve25519_k_add
+        mov     r1, r12
+        add     #184, r12
+        mov     r12, r13
+        mov     r1, r14
+        add     #152, r14
+        call    #fg_curve25519_k_sub
+        mov     r1, r12
+        add     #152, r12
+        mov     r1, r13
+        add     #88, r13
+        mov     r1, r14
+        add     #56, r14
+        call    #fg_curve25519_k_mul
+        mov     r1, r12
+        add     #10, r12
+        mov     r1, r13
+        add     #120, r13
+        mov     r1, r14
+        add     #184, r14
+        call    #fg_curve25519_k_mul
+        mov     r1, r12
+        add     #120, r12
+        mov     r12, r13
+        mov     r1, r14
+        add     #56, r14
+        mov     8(r1), r15
+        call    #fg_curve25519_k_select
+        mov     r1, r12
+        add     #88, r12
+        mov     r12, r13
+        mov     r1, r14
+        add     #184, r14
+        mov     8(r1), r15
+        call    #fg_curve25519_k_select
+        mov     r1, r12
+        add     #42, r12
+        mov     r1, r13
+        add     #152, r13
+        mov     r1, r14
+        add     #10, r14
+        call    #fg_curve25519_k_add
+        mov     r1, r12
+        add     #10, r12
+        mov     r1, r13
+        add     #152, r13
+        mov     r12, r14
+        call    #fg_curve25519_k_sub
+        mov     r1, r12
+        add     #184, r12
+        mov     r1, r13
+        add     #42, r13
+        call    #fg_curve25519_k_sqr
+        mov     r1, r12
+        add     #10, r12
+        mov     r12, r13
+        call    #fg_curve25519_k_sqr
+        mov     r1, r12
+        add     #152, r12
+        mov     r1, r13
+        add     #10, r13
+        mov     r1, r14
+        add     #216, r14
+        call    #fg_curve25519_k_mul
+        call    #fg_curve25519_scalarmult_double_2
+        ret
+        .size   fg_curve25519_scalarmult_step, . - fg_curve25519_scalarmult_step
 
 // -------------------------------------------------------------------------------------------------
 // out = scalar * point, returning 0; or out = 0, returning -1
@@ -3427,7 +3785,7 @@ fg_curve25519_scalarmult_double:
 //     int fg_curve25519_scalarmult(uint8_t *out, const uint8_t *scalar, const uint8_t *point);
 //
 // Takes out in r12, scalar in r13, point in r14.
-// 4,276,126 cycles, 8,118 bytes of code, 324 bytes of stack.
+// 4,236,636 cycles, 8,740 bytes of code, 328 bytes of stack.
 // -------------------------------------------------------------------------------------------------
         .section .text.fg_curve25519_scalarmult,"ax",@progbits
         .balign 2
@@ -3435,328 +3793,264 @@ fg_curve25519_scalarmult_double:
         .type   fg_curve25519_scalarmult, @function
 fg_curve25519_scalarmult:
         .word   0x156a  // pushm.w #7, r10
-        sub     #276, r1
+        sub     #0x116, r1
         mov     r12, 0(r1)
         mov     r13, 2(r1)
         mov     r14, 4(r1)
 
         // k = the clamped scalar
         mov     r1, r12
-        add     #244, r12
+        add     #246, r12
         mov     2(r1), r13
         call    #fg_curve25519_k_low_bits
         mov     r1, r12
-        add     #244, r12
+        add     #246, r12
         call    #fg_curve25519_k_clamp
 
         // P = the point, without its unused top bits
         mov     r1, r12
-        add     #212, r12
+        add     #214, r12
         mov     4(r1), r13
         call    #fg_curve25519_k_low_bits
 
         // The top bit is set: S = P and D = 2P
         mov     r1, r12
-        add     #180, r12
+        add     #182, r12
         mov     r1, r13
-        add     #212, r13
+        add     #214, r13
         call    #fg_curve25519_k_copy
         mov     r1, r12
-        add     #148, r12
+        add     #150, r12
         call    #fg_curve25519_k_one
         mov     r1, r12
-        add     #48, r12
+        add     #50, r12
         mov     r1, r13
-        add     #212, r13
+        add     #214, r13
         call    #fg_curve25519_k_copy
         mov     r1, r12
-        add     #16, r12
+        add     #18, r12
         mov     r1, r13
-        add     #148, r13
+        add     #150, r13
         call    #fg_curve25519_k_copy
         mov     r1, r12
-        add     #116, r12
+        add     #118, r12
         mov     r1, r13
-        add     #48, r13
+        add     #50, r13
         mov     r1, r14
-        add     #16, r14
+        add     #18, r14
         call    #fg_curve25519_k_add
-        mov     #86, r12
-        mov     #50, r13
-        mov     #18, r14
+        mov     #88, r12
+        mov     #52, r13
+        mov     #20, r14
         call    #fg_curve25519_framed_sub
         call    #fg_curve25519_scalarmult_double
-        mov     #251, 2(r1)
-.Lfg_curve25519_scalarmult_1:
 
-        // S = S + D, whose difference is P; D = 2S if the next bit differs, and else 2D
+        // Move the changes to the top, so that each step need only shift one word of them
         mov     r1, r12
-        add     #244, r12
-        call    #fg_curve25519_k_next_change
-        mov     r12, 4(r1)
+        add     #246, r12
+        call    #fg_curve25519_k_shift_32
         mov     r1, r12
-        add     #116, r12
-        mov     r1, r13
-        add     #48, r13
-        mov     r1, r14
-        add     #16, r14
-        call    #fg_curve25519_k_add
+        add     #246, r12
+        call    #fg_curve25519_k_all_changes
+        mov     #30, 2(r1)
+.Lfg_curve25519_scalarmult_1:
+        mov     #16, 4(r1)
+.Lfg_curve25519_scalarmult_2:
         mov     r1, r12
-        add     #84, r12
-        mov     r1, r13
-        add     #48, r13
-        mov     r1, r14
-        add     #16, r14
-        call    #fg_curve25519_k_sub
-        mov     r1, r12
-        add     #52, r12
-        mov     r1, r13
-        add     #180, r13
-        mov     r1, r14
-        add     #148, r14
-        call    #fg_curve25519_k_add
-        mov     r1, r12
-        add     #180, r12
-        mov     r12, r13
-        mov     r1, r14
-        add     #148, r14
-        call    #fg_curve25519_k_sub
-        mov     r1, r12
-        add     #148, r12
-        mov     r1, r13
-        add     #84, r13
-        mov     r1, r14
-        add     #52, r14
-        call    #fg_curve25519_k_mul
-        mov     r1, r12
-        add     #6, r12
-        mov     r1, r13
-        add     #116, r13
-        mov     r1, r14
-        add     #180, r14
-        call    #fg_curve25519_k_mul
-        mov     r1, r12
-        add     #116, r12
-        mov     r12, r13
-        mov     r1, r14
-        add     #52, r14
-        mov     4(r1), r15
-        call    #fg_curve25519_k_select
-        mov     r1, r12
-        add     #84, r12
-        mov     r12, r13
-        mov     r1, r14
-        add     #180, r14
-        mov     4(r1), r15
-        call    #fg_curve25519_k_select
-        mov     r1, r12
-        add     #38, r12
-        mov     r1, r13
-        add     #148, r13
-        mov     r1, r14
-        add     #6, r14
-        call    #fg_curve25519_k_add
-        mov     r1, r12
-        add     #6, r12
-        mov     r1, r13
-        add     #148, r13
-        mov     r12, r14
-        call    #fg_curve25519_k_sub
-        mov     r1, r12
-        add     #180, r12
-        mov     r1, r13
-        add     #38, r13
-        call    #fg_curve25519_k_sqr
-        mov     r1, r12
-        add     #6, r12
-        mov     r12, r13
-        call    #fg_curve25519_k_sqr
-        mov     r1, r12
-        add     #148, r12
-        mov     r1, r13
-        add     #6, r13
-        mov     r1, r14
-        add     #212, r14
-        call    #fg_curve25519_k_mul
-        call    #fg_curve25519_scalarmult_double
-        sub     #1, 2(r1)
+        add     #246, r12
+        add     2(r1), r12
+        call    #fg_curve25519_k_next_bit
+        mov     r12, 6(r1)
+        call    #fg_curve25519_scalarmult_step
+        sub     #1, 4(r1)
+        jne     .Lfg_curve25519_scalarmult_2
+        sub     #2, 2(r1)
         jne     .Lfg_curve25519_scalarmult_1
+        mov     #11, 2(r1)
+.Lfg_curve25519_scalarmult_3:
+        mov     r1, r12
+        add     #246, r12
+        call    #fg_curve25519_k_next_bit
+        mov     r12, 6(r1)
+        call    #fg_curve25519_scalarmult_step
+        sub     #1, 2(r1)
+        jne     .Lfg_curve25519_scalarmult_3
+        mov     r1, r12
+        add     #246, r12
+        call    #fg_curve25519_k_next_bit
+        mov     r12, 6(r1)
 
         // The low 3 bits are clear, and need doublings only
         mov     r1, r12
-        add     #244, r12
-        call    #fg_curve25519_k_next_change
-        mov     r12, 2(r1)
-        mov     r1, r12
-        add     #48, r12
+        add     #50, r12
         mov     r12, r13
         mov     r1, r14
-        add     #180, r14
-        mov     2(r1), r15
+        add     #182, r14
+        mov     6(r1), r15
         call    #fg_curve25519_k_select
         mov     r1, r12
-        add     #16, r12
+        add     #18, r12
         mov     r12, r13
         mov     r1, r14
-        add     #148, r14
-        mov     2(r1), r15
+        add     #150, r14
+        mov     6(r1), r15
         call    #fg_curve25519_k_select
         mov     #3, 2(r1)
-.Lfg_curve25519_scalarmult_2:
+.Lfg_curve25519_scalarmult_4:
         mov     r1, r12
-        add     #116, r12
+        add     #118, r12
         mov     r1, r13
-        add     #48, r13
+        add     #50, r13
         mov     r1, r14
-        add     #16, r14
+        add     #18, r14
         call    #fg_curve25519_k_add
-        mov     #86, r12
-        mov     #50, r13
-        mov     #18, r14
+        mov     #88, r12
+        mov     #52, r13
+        mov     #20, r14
         call    #fg_curve25519_framed_sub
         call    #fg_curve25519_scalarmult_double
         sub     #1, 2(r1)
-        jne     .Lfg_curve25519_scalarmult_2
+        jne     .Lfg_curve25519_scalarmult_4
 
         // Invert z by division steps on (f, g) = (p, z). In the end f = 1 or -1, and d*z = f
         mov     r1, r12
-        add     #6, r12
+        add     #8, r12
         mov     r1, r13
-        add     #212, r13
+        add     #214, r13
         call    #fg_curve25519_k_gcd_start
         mov     r1, r12
-        add     #244, r12
+        add     #246, r12
         mov     r1, r13
-        add     #16, r13
+        add     #18, r13
         call    #fg_curve25519_k_to_bytes
         mov     r1, r12
-        add     #148, r12
+        add     #150, r12
         mov     r1, r13
-        add     #16, r13
+        add     #18, r13
         mov     r13, r14
         call    #fg_curve25519_k_sub
         mov     r1, r12
-        add     #180, r12
+        add     #182, r12
         call    #fg_curve25519_k_constant_h19d6089c
         mov     #40, 2(r1)
-.Lfg_curve25519_scalarmult_3:
+.Lfg_curve25519_scalarmult_5:
         mov     r1, r12
-        add     #6, r12
+        add     #8, r12
         mov     r1, r13
-        add     #212, r13
+        add     #214, r13
         call    #fg_curve25519_k_gcd_steps
         mov     r1, r12
-        add     #114, r12
+        add     #116, r12
         mov     r1, r13
-        add     #212, r13
+        add     #214, r13
         mov     r1, r14
-        add     #6, r14
+        add     #8, r14
         call    #fg_curve25519_k_gcd_combine_integers
         mov     r1, r12
-        add     #80, r12
+        add     #82, r12
         mov     r1, r13
-        add     #212, r13
+        add     #214, r13
         mov     r1, r14
-        add     #10, r14
+        add     #12, r14
         call    #fg_curve25519_k_gcd_combine_integers
         mov     r1, r12
-        add     #212, r12
+        add     #214, r12
         mov     r1, r13
-        add     #114, r13
+        add     #116, r13
         call    #fg_curve25519_k_gcd_shrink
         mov     r1, r12
-        add     #244, r12
+        add     #246, r12
         mov     r1, r13
-        add     #80, r13
+        add     #82, r13
         call    #fg_curve25519_k_gcd_shrink
         mov     r1, r12
-        add     #114, r12
+        add     #116, r12
         mov     r1, r13
-        add     #148, r13
+        add     #150, r13
         mov     r1, r14
-        add     #6, r14
+        add     #8, r14
         call    #fg_curve25519_k_gcd_combine_elements
         mov     r1, r12
-        add     #80, r12
+        add     #82, r12
         mov     r1, r13
-        add     #148, r13
+        add     #150, r13
         mov     r1, r14
-        add     #10, r14
+        add     #12, r14
         call    #fg_curve25519_k_gcd_combine_elements
         mov     r1, r12
-        add     #148, r12
+        add     #150, r12
         mov     r1, r13
-        add     #114, r13
+        add     #116, r13
         call    #fg_curve25519_k_gcd_reduce
         mov     r1, r12
-        add     #180, r12
+        add     #182, r12
         mov     r1, r13
-        add     #80, r13
+        add     #82, r13
         call    #fg_curve25519_k_gcd_reduce
         sub     #1, 2(r1)
-        jne     .Lfg_curve25519_scalarmult_3
+        jne     .Lfg_curve25519_scalarmult_5
 
         // The inverse is d*f. Keep it only if multiplying it by z gives 1
         mov     r1, r12
-        add     #80, r12
+        add     #82, r12
         mov     r1, r13
-        add     #148, r13
+        add     #150, r13
         mov     r1, r14
-        add     #16, r14
+        add     #18, r14
         call    #fg_curve25519_k_mul
         mov     r1, r12
-        add     #80, r12
+        add     #82, r12
         mov     r1, r13
-        add     #148, r13
+        add     #150, r13
         mov     r12, r14
         call    #fg_curve25519_k_mul
         mov     r1, r12
-        add     #16, r12
+        add     #18, r12
         mov     r1, r13
-        add     #80, r13
+        add     #82, r13
         mov     r12, r14
         call    #fg_curve25519_k_mul
         mov     r1, r12
-        add     #112, r12
+        add     #114, r12
         call    #fg_curve25519_k_one
-        mov     #18, r12
+        mov     #20, r12
         mov     r12, r13
-        mov     #114, r14
+        mov     #116, r14
         call    #fg_curve25519_framed_sub
         mov     r1, r12
-        add     #16, r12
+        add     #18, r12
         call    #fg_curve25519_k_is_zero
         mov     r12, 2(r1)
-        mov     #8, r12
-        mov     #82, r13
+        mov     #10, r12
+        mov     #84, r13
         mov     r13, r14
         call    #fg_curve25519_framed_sub
         mov     r1, r12
-        add     #6, r12
+        add     #8, r12
         mov     r12, r13
         mov     r1, r14
-        add     #80, r14
+        add     #82, r14
         mov     2(r1), r15
         call    #fg_curve25519_k_select
         mov     r1, r12
-        add     #6, r12
+        add     #8, r12
         mov     r1, r13
-        add     #48, r13
+        add     #50, r13
         mov     r12, r14
         call    #fg_curve25519_k_mul
 
         // Write x, and return -1 if it is zero
         mov     @r1, r12
         mov     r1, r13
-        add     #6, r13
+        add     #8, r13
         call    #fg_curve25519_k_to_bytes
         mov     r1, r12
-        add     #6, r12
+        add     #8, r12
         call    #fg_curve25519_k_is_zero
         mov     r12, 0(r1)
         mov     #0, r12
         sub     @r1, r12
-        add     #276, r1
+        add     #0x116, r1
         .word   0x1764  // popm.w #7, r10
         ret
         .size   fg_curve25519_scalarmult, . - fg_curve25519_scalarmult
@@ -4068,70 +4362,6 @@ fg_curve25519_k_digit_253_202_151_100_49:
         .size   fg_curve25519_k_digit_253_202_151_100_49, . - fg_curve25519_k_digit_253_202_151_100_49
 
 // -------------------------------------------------------------------------------------------------
-// k = 2k
-//
-//     void fg_curve25519_k_shift_32(fg_curve25519_limb *k);
-//
-// Takes k in r12.
-// Private to this file. Changes r12, r15.
-// 100 cycles, 130 bytes of code, 0 bytes of stack.
-// -------------------------------------------------------------------------------------------------
-        .section .text.fg_curve25519_k_shift_32,"ax",@progbits
-        .balign 2
-        .type   fg_curve25519_k_shift_32, @function
-fg_curve25519_k_shift_32:
-        mov     @r12+, r15
-        add     r15, r15
-        mov     r15, -2(r12)
-        mov     @r12+, r15
-        addc    r15, r15
-        mov     r15, -2(r12)
-        mov     @r12+, r15
-        addc    r15, r15
-        mov     r15, -2(r12)
-        mov     @r12+, r15
-        addc    r15, r15
-        mov     r15, -2(r12)
-        mov     @r12+, r15
-        addc    r15, r15
-        mov     r15, -2(r12)
-        mov     @r12+, r15
-        addc    r15, r15
-        mov     r15, -2(r12)
-        mov     @r12+, r15
-        addc    r15, r15
-        mov     r15, -2(r12)
-        mov     @r12+, r15
-        addc    r15, r15
-        mov     r15, -2(r12)
-        mov     @r12+, r15
-        addc    r15, r15
-        mov     r15, -2(r12)
-        mov     @r12+, r15
-        addc    r15, r15
-        mov     r15, -2(r12)
-        mov     @r12+, r15
-        addc    r15, r15
-        mov     r15, -2(r12)
-        mov     @r12+, r15
-        addc    r15, r15
-        mov     r15, -2(r12)
-        mov     @r12+, r15
-        addc    r15, r15
-        mov     r15, -2(r12)
-        mov     @r12+, r15
-        addc    r15, r15
-        mov     r15, -2(r12)
-        mov     @r12+, r15
-        addc    r15, r15
-        mov     r15, -2(r12)
-        mov     @r12, r15
-        addc    r15, r15
-        mov     r15, 0(r12)
-        ret
-        .size   fg_curve25519_k_shift_32, . - fg_curve25519_k_shift_32
-
-// -------------------------------------------------------------------------------------------------
 // r = entry (digit div 2) of 16
 //
 //     void fg_curve25519_k_lookup_16_in_flash(fg_curve25519_fe *r, const uint8_t *table, fg_curve25519_limb digit);
@@ -4410,7 +4640,7 @@ fg_curve25519_framed_add:
 //     int fg_curve25519_scalarmult_base(uint8_t *out, const uint8_t *scalar);
 //
 // Takes out in r12, scalar in r13.
-// 1,818,453 cycles, 10,422 bytes of code, 322 bytes of stack.
+// 1,800,373 cycles, 10,630 bytes of code, 322 bytes of stack.
 // -------------------------------------------------------------------------------------------------
         .section .text.fg_curve25519_scalarmult_base,"ax",@progbits
         .balign 2
@@ -4418,7 +4648,7 @@ fg_curve25519_framed_add:
         .type   fg_curve25519_scalarmult_base, @function
 fg_curve25519_scalarmult_base:
         .word   0x156a  // pushm.w #7, r10
-        sub     #276, r1
+        sub     #0x114, r1
         mov     r12, 0(r1)
         mov     r13, 2(r1)
 
@@ -4729,7 +4959,7 @@ fg_curve25519_scalarmult_base:
         mov     r12, 0(r1)
         mov     #0, r12
         sub     @r1, r12
-        add     #276, r1
+        add     #0x114, r1
         .word   0x1764  // popm.w #7, r10
         ret
         .size   fg_curve25519_scalarmult_base, . - fg_curve25519_scalarmult_base

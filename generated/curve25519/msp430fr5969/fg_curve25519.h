@@ -115,11 +115,11 @@ void fg_curve25519_int_mul(fg_curve25519_limb *r, const fg_curve25519_limb *a, c
 void fg_curve25519_int_sqr(fg_curve25519_limb *r, const fg_curve25519_limb *a);
 
 // out = scalar * point, returning 0; or out = 0, returning -1
-// 4,276,126 cycles, 324 bytes of stack.
+// 4,236,636 cycles, 328 bytes of stack.
 int fg_curve25519_scalarmult(uint8_t *out, const uint8_t *scalar, const uint8_t *point);
 
 // out = scalar * the base point, returning 0; or out = 0, returning -1
-// 1,818,453 cycles, 322 bytes of stack.
+// 1,800,373 cycles, 322 bytes of stack.
 int fg_curve25519_scalarmult_base(uint8_t *out, const uint8_t *scalar);
 
 #ifdef __cplusplus

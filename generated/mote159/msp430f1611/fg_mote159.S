@@ -2480,8 +2480,8 @@ fg_mote159_k_gcd_steps:
 //     void fg_mote159_k_gcd_combine_integers(fg_mote159_limb *t, const fg_mote159_limb *pair, const fg_mote159_limb *row);
 //
 // Takes t in r12, pair in r13, row in r14.
-// Private to this file. Changes r6-r15.
-// 464 cycles, 162 bytes of code, 6 bytes of stack.
+// Private to this file. Changes r5-r15.
+// 420 cycles, 356 bytes of code, 6 bytes of stack.
 // -------------------------------------------------------------------------------------------------
         .section .text.fg_mote159_k_gcd_combine_integers,"ax",@progbits
         .balign 2
@@ -2492,68 +2492,131 @@ fg_mote159_k_gcd_combine_integers:
         nop
         sub     #4, r1
 
-        // u*x = |u| * (not x) + |u| if u < 0
+        // u*x = |u| * (not x) + |u| if u <= 0, where the row holds -u and -v
         mov     @r14+, r15
         mov     r15, r11
         add     r15, r11
         subc    r11, r11
-        inv     r11
         mov     @r14, r10
         mov     r10, r9
         add     r10, r9
         subc    r9, r9
-        inv     r9
         xor     r11, r15
-        sub     r11, r15
+        mov     r11, r8
+        sub     r15, r8
         xor     r9, r10
-        sub     r9, r10
-        mov     r15, r14
+        mov     r9, r15
+        sub     r10, r15
+        mov     r8, r14
         and     r11, r14
-        mov     r10, r8
-        and     r9, r8
-        add     r8, r14
-        mov     #10, r8
+        mov     r15, r10
+        and     r9, r10
+        add     r10, r14
+        mov     #2, r10
         mov     r12, r7
         mov     r13, r6
         mov     r12, 0(r1)
         mov     r13, 2(r1)
-.Lfg_mote159_k_gcd_combine_integers_41:
+.Lfg_mote159_k_gcd_combine_integers_78:
         mov     @r6+, r13
         xor     r11, r13
         mov     18(r6), r12
         xor     r9, r12
-        mov     r15, &0x0130  // MPY
+        mov     r8, &0x0130  // MPY
         mov     r13, &0x0138  // OP2
-        mov     r10, &0x0134  // MAC
+        mov     r15, &0x0134  // MAC
         mov     r12, &0x0138  // OP2
         mov     #0x13e, r13
         sub     #4, r13
-        add     @r13+, r14  // RESLO
+        add     @r13, r14  // RESLO
         mov     r14, 0(r7)
         mov     #0, r14
+        addc    2(r13), r14  // RESHI
+        mov     @r6+, r12
+        xor     r11, r12
+        mov     18(r6), r5
+        xor     r9, r5
+        mov     r8, &0x0130  // MPY
+        mov     r12, &0x0138  // OP2
+        mov     r15, &0x0134  // MAC
+        mov     r5, &0x0138  // OP2
+        mov     @r6+, r12
+        add     @r13, r14  // RESLO
+        mov     r14, 2(r7)
+        mov     #0, r14
+        addc    2(r13), r14  // RESHI
+        xor     r11, r12
+        mov     18(r6), r5
+        xor     r9, r5
+        mov     r8, &0x0130  // MPY
+        mov     r12, &0x0138  // OP2
+        mov     r15, &0x0134  // MAC
+        mov     r5, &0x0138  // OP2
+        mov     @r6+, r12
+        add     @r13, r14  // RESLO
+        mov     r14, 4(r7)
+        mov     #0, r14
+        addc    2(r13), r14  // RESHI
+        xor     r11, r12
+        mov     18(r6), r5
+        xor     r9, r5
+        mov     r8, &0x0130  // MPY
+        mov     r12, &0x0138  // OP2
+        mov     r15, &0x0134  // MAC
+        mov     r5, &0x0138  // OP2
+        nop
+        add     @r13, r14  // RESLO
+        mov     r14, 6(r7)
+        mov     #0, r14
+        addc    2(r13), r14  // RESHI
+        add     #8, r7
+        sub     #1, r10
+        jne     .Lfg_mote159_k_gcd_combine_integers_78
+        mov     2(r1), r12
+        add     #16, r12
+        mov     @r12+, r10
+        xor     r11, r10
+        mov     18(r12), r7
+        xor     r9, r7
+        mov     r8, &0x0130  // MPY
+        mov     r10, &0x0138  // OP2
+        mov     r15, &0x0134  // MAC
+        mov     r7, &0x0138  // OP2
+        mov     @r1, r10
+        add     @r13, r14  // RESLO
+        mov     r14, 16(r10)
+        mov     #0, r14
+        addc    2(r13), r14  // RESHI
+        mov     r11, r7
+        xor     @r12, r7
+        mov     r9, r6
+        xor     20(r12), r6
+        mov     r8, &0x0130  // MPY
+        mov     r7, &0x0138  // OP2
+        mov     r15, &0x0134  // MAC
+        mov     r6, &0x0138  // OP2
+        nop
+        add     @r13+, r14  // RESLO
+        mov     r14, 18(r10)
+        mov     #0, r14
         addc    @r13+, r14  // RESHI
-        add     #2, r7
-        sub     #1, r8
-        jne     .Lfg_mote159_k_gcd_combine_integers_41
 
         // the top word takes the signs of both products
-        mov     2(r1), r13
-        mov     18(r13), r12
-        add     r12, r12
-        subc    r12, r12
-        inv     r12
-        xor     r12, r11
-        and     r11, r15
+        mov     @r12, r13
+        add     r13, r13
+        subc    r13, r13
+        inv     r13
+        xor     r13, r11
+        and     r11, r8
+        sub     r8, r14
+        mov     20(r12), r13
+        add     r13, r13
+        subc    r13, r13
+        inv     r13
+        xor     r13, r9
+        and     r9, r15
         sub     r15, r14
-        mov     38(r13), r15
-        add     r15, r15
-        subc    r15, r15
-        inv     r15
-        xor     r15, r9
-        and     r9, r10
-        sub     r10, r14
-        mov     @r1, r15
-        mov     r14, 20(r15)
+        mov     r14, 20(r10)
         add     #4, r1
         nop
         pop     r2
@@ -2615,8 +2678,8 @@ fg_mote159_k_gcd_shrink:
 //     void fg_mote159_k_gcd_combine_elements(fg_mote159_limb *t, const fg_mote159_limb *pair, const fg_mote159_limb *row);
 //
 // Takes t in r12, pair in r13, row in r14.
-// Private to this file. Changes r6-r15.
-// 444 cycles, 132 bytes of code, 4 bytes of stack.
+// Private to this file. Changes r5-r15.
+// 408 cycles, 336 bytes of code, 6 bytes of stack.
 // -------------------------------------------------------------------------------------------------
         .section .text.fg_mote159_k_gcd_combine_elements,"ax",@progbits
         .balign 2
@@ -2625,59 +2688,123 @@ fg_mote159_k_gcd_combine_elements:
         push    r2
         dint
         nop
-        sub     #2, r1
+        sub     #4, r1
 
-        // u*x = |u| * (not x) + |u| if u < 0
+        // u*x = |u| * (not x) + |u| if u <= 0, where the row holds -u and -v
         mov     @r14+, r15
         mov     r15, r11
         add     r15, r11
         subc    r11, r11
-        inv     r11
         mov     @r14, r10
         mov     r10, r9
         add     r10, r9
         subc    r9, r9
-        inv     r9
         xor     r11, r15
-        sub     r11, r15
+        mov     r11, r8
+        sub     r15, r8
         xor     r9, r10
-        sub     r9, r10
-        mov     r15, r14
+        mov     r9, r15
+        sub     r10, r15
+        mov     r8, r14
         and     r11, r14
-        mov     r10, r8
-        and     r9, r8
-        add     r8, r14
-        mov     #10, r8
+        mov     r15, r10
+        and     r9, r10
+        add     r10, r14
+        mov     #2, r10
         mov     r12, r7
+        mov     r13, r6
         mov     r12, 0(r1)
-.Lfg_mote159_k_gcd_combine_elements_40:
-        mov     @r13+, r12
-        xor     r11, r12
-        mov     18(r13), r6
-        xor     r9, r6
-        mov     r15, &0x0130  // MPY
+        mov     r13, 2(r1)
+.Lfg_mote159_k_gcd_combine_elements_78:
+        mov     @r6+, r13
+        xor     r11, r13
+        mov     18(r6), r12
+        xor     r9, r12
+        mov     r8, &0x0130  // MPY
+        mov     r13, &0x0138  // OP2
+        mov     r15, &0x0134  // MAC
         mov     r12, &0x0138  // OP2
-        mov     r10, &0x0134  // MAC
-        mov     r6, &0x0138  // OP2
-        mov     #0x13e, r12
-        sub     #4, r12
-        add     @r12+, r14  // RESLO
+        mov     #0x13e, r13
+        sub     #4, r13
+        add     @r13, r14  // RESLO
         mov     r14, 0(r7)
         mov     #0, r14
-        addc    @r12+, r14  // RESHI
-        add     #2, r7
-        sub     #1, r8
-        jne     .Lfg_mote159_k_gcd_combine_elements_40
+        addc    2(r13), r14  // RESHI
+        mov     @r6+, r12
+        xor     r11, r12
+        mov     18(r6), r5
+        xor     r9, r5
+        mov     r8, &0x0130  // MPY
+        mov     r12, &0x0138  // OP2
+        mov     r15, &0x0134  // MAC
+        mov     r5, &0x0138  // OP2
+        mov     @r6+, r12
+        add     @r13, r14  // RESLO
+        mov     r14, 2(r7)
+        mov     #0, r14
+        addc    2(r13), r14  // RESHI
+        xor     r11, r12
+        mov     18(r6), r5
+        xor     r9, r5
+        mov     r8, &0x0130  // MPY
+        mov     r12, &0x0138  // OP2
+        mov     r15, &0x0134  // MAC
+        mov     r5, &0x0138  // OP2
+        mov     @r6+, r12
+        add     @r13, r14  // RESLO
+        mov     r14, 4(r7)
+        mov     #0, r14
+        addc    2(r13), r14  // RESHI
+        xor     r11, r12
+        mov     18(r6), r5
+        xor     r9, r5
+        mov     r8, &0x0130  // MPY
+        mov     r12, &0x0138  // OP2
+        mov     r15, &0x0134  // MAC
+        mov     r5, &0x0138  // OP2
+        nop
+        add     @r13, r14  // RESLO
+        mov     r14, 6(r7)
+        mov     #0, r14
+        addc    2(r13), r14  // RESHI
+        add     #8, r7
+        sub     #1, r10
+        jne     .Lfg_mote159_k_gcd_combine_elements_78
+        mov     2(r1), r12
+        mov     16(r12), r10
+        xor     r11, r10
+        mov     36(r12), r7
+        xor     r9, r7
+        mov     r8, &0x0130  // MPY
+        mov     r10, &0x0138  // OP2
+        mov     r15, &0x0134  // MAC
+        mov     r7, &0x0138  // OP2
+        mov     @r1, r10
+        add     @r13, r14  // RESLO
+        mov     r14, 16(r10)
+        mov     #0, r14
+        addc    2(r13), r14  // RESHI
+        mov     18(r12), r7
+        xor     r11, r7
+        mov     38(r12), r6
+        xor     r9, r6
+        mov     r8, &0x0130  // MPY
+        mov     r7, &0x0138  // OP2
+        mov     r15, &0x0134  // MAC
+        mov     r6, &0x0138  // OP2
 
         // the top word takes the signs of both products
+        and     r11, r8
+        add     @r13+, r14  // RESLO
+        mov     r14, 18(r10)
+        mov     #0, r14
+        addc    @r13+, r14  // RESHI
         xor     #0x8000, r14
-        and     r11, r15
+        sub     r8, r14
+        and     r9, r15
         sub     r15, r14
-        and     r9, r10
-        sub     r10, r14
-        mov     @r1, r15
-        mov     r14, 20(r15)
-        add     #2, r1
+        mov     r14, 20(r10)
+        add     #4, r1
         nop
         pop     r2
         nop
@@ -2687,8 +2814,9 @@ fg_mote159_k_gcd_combine_elements:
 // -------------------------------------------------------------------------------------------------
 // r = t less half its range, times a constant (mod p)
 //
-//     void fg_mote159_k_gcd_reduce(fg_mote159_limb *r, const fg_mote159_limb *t);
+//     void fg_mote159_k_gcd_reduce(fg_mote159_fe *r, const fg_mote159_limb *t);
 //
+// Leaves r < B.
 // Takes r in r12, t in r13.
 // Private to this file. Changes r4-r15.
 // 143 cycles, 180 bytes of code, 2 bytes of stack.
@@ -2829,18 +2957,18 @@ fg_mote159_k_clamp:
         .size   fg_mote159_k_clamp, . - fg_mote159_k_clamp
 
 // -------------------------------------------------------------------------------------------------
-// k = 2k; returns 1 if that changes bit 158, else 0
+// k = 2k
 //
-//     int fg_mote159_k_next_change(fg_mote159_limb *k);
+//     void fg_mote159_k_shift_20(fg_mote159_limb *k);
 //
 // Takes k in r12.
-// Private to this file. Changes r12, r14-r15.
-// 82 cycles, 100 bytes of code, 0 bytes of stack.
+// Private to this file. Changes r12, r15.
+// 73 cycles, 82 bytes of code, 0 bytes of stack.
 // -------------------------------------------------------------------------------------------------
-        .section .text.fg_mote159_k_next_change,"ax",@progbits
+        .section .text.fg_mote159_k_shift_20,"ax",@progbits
         .balign 2
-        .type   fg_mote159_k_next_change, @function
-fg_mote159_k_next_change:
+        .type   fg_mote159_k_shift_20, @function
+fg_mote159_k_shift_20:
         mov     @r12+, r15
         add     r15, r15
         mov     r15, -2(r12)
@@ -2869,18 +2997,115 @@ fg_mote159_k_next_change:
         addc    r15, r15
         mov     r15, -2(r12)
         mov     @r12, r15
+        addc    r15, r15
+        mov     r15, 0(r12)
+        ret
+        .size   fg_mote159_k_shift_20, . - fg_mote159_k_shift_20
+
+// -------------------------------------------------------------------------------------------------
+// k = k xor 2k, which has a bit set wherever k's bit differs from the next one down
+//
+//     void fg_mote159_k_all_changes(fg_mote159_limb *k);
+//
+// Takes k in r12.
+// Private to this file. Changes r12-r15.
+// 111 cycles, 158 bytes of code, 0 bytes of stack.
+// -------------------------------------------------------------------------------------------------
+        .section .text.fg_mote159_k_all_changes,"ax",@progbits
+        .balign 2
+        .type   fg_mote159_k_all_changes, @function
+fg_mote159_k_all_changes:
+        mov     @r12+, r15
+        mov     r15, r14
+        add     r15, r14
+        subc    r13, r13
+        xor     r15, r14
+        mov     r14, -2(r12)
+        inv     r13
+        mov     @r12+, r15
         mov     r15, r14
         addc    r15, r14
+        subc    r13, r13
+        xor     r15, r14
+        mov     r14, -2(r12)
+        inv     r13
+        mov     @r12+, r15
+        mov     r15, r14
+        addc    r15, r14
+        subc    r13, r13
+        xor     r15, r14
+        mov     r14, -2(r12)
+        inv     r13
+        mov     @r12+, r15
+        mov     r15, r14
+        addc    r15, r14
+        subc    r13, r13
+        xor     r15, r14
+        mov     r14, -2(r12)
+        inv     r13
+        mov     @r12+, r15
+        mov     r15, r14
+        addc    r15, r14
+        subc    r13, r13
+        xor     r15, r14
+        mov     r14, -2(r12)
+        inv     r13
+        mov     @r12+, r15
+        mov     r15, r14
+        addc    r15, r14
+        subc    r13, r13
+        xor     r15, r14
+        mov     r14, -2(r12)
+        inv     r13
+        mov     @r12+, r15
+        mov     r15, r14
+        addc    r15, r14
+        subc    r13, r13
+        xor     r15, r14
+        mov     r14, -2(r12)
+        inv     r13
+        mov     @r12+, r15
+        mov     r15, r14
+        addc    r15, r14
+        subc    r13, r13
+        xor     r15, r14
+        mov     r14, -2(r12)
+        inv     r13
+        mov     @r12+, r15
+        mov     r15, r14
+        addc    r15, r14
+        subc    r13, r13
+        xor     r15, r14
+        mov     r14, -2(r12)
+        inv     r13
+        mov     @r12, r15
+        mov     r15, r14
+        addc    r15, r14
+        xor     r15, r14
         mov     r14, 0(r12)
-        xor     r14, r15
-        and     #0x4000, r15
-        mov     #0, r14
-        sub     r15, r14
-        subc    r15, r15
-        mov     #0, r12
-        sub     r15, r12
         ret
-        .size   fg_mote159_k_next_change, . - fg_mote159_k_next_change
+        .size   fg_mote159_k_all_changes, . - fg_mote159_k_all_changes
+
+// -------------------------------------------------------------------------------------------------
+// k = 2k, for one word; returns the bit that leaves it
+//
+//     int fg_mote159_k_next_bit(fg_mote159_limb *k);
+//
+// Takes k in r12.
+// Private to this file. Changes r12, r15.
+// 12 cycles, 14 bytes of code, 0 bytes of stack.
+// -------------------------------------------------------------------------------------------------
+        .section .text.fg_mote159_k_next_bit,"ax",@progbits
+        .balign 2
+        .type   fg_mote159_k_next_bit, @function
+fg_mote159_k_next_bit:
+        mov     @r12, r15
+        add     r15, r15
+        mov     r15, 0(r12)
+        mov     #0, r12
+        addc    r12, r12
+        ret
+        .size   fg_mote159_k_next_bit, . - fg_mote159_k_next_bit
 
 // -------------------------------------------------------------------------------------------------
 // sub, with offsets from the stack pointer for pointers
@@ -2909,41 +3134,187 @@ fg_mote159_framed_sub:
         .type   fg_mote159_scalarmult_double, @function
 fg_mote159_scalarmult_double:
         mov     r1, r12
-        add     #38, r12
+        add     #40, r12
         mov     r1, r13
-        add     #82, r13
+        add     #84, r13
         call    #fg_mote159_k_sqr
         mov     r1, r12
-        add     #62, r12
+        add     #64, r12
         mov     r12, r13
         call    #fg_mote159_k_sqr
         mov     r1, r12
-        add     #18, r12
+        add     #20, r12
         mov     r1, r13
-        add     #38, r13
+        add     #40, r13
         mov     r1, r14
-        add     #62, r14
+        add     #64, r14
         call    #fg_mote159_k_sub
         mov     r1, r12
-        add     #38, r12
+        add     #40, r12
         mov     r12, r13
         mov     r1, r14
-        add     #62, r14
+        add     #64, r14
         call    #fg_mote159_k_mul
         mov     r1, r12
-        add     #62, r12
+        add     #64, r12
         mov     r1, r13
-        add     #18, r13
+        add     #20, r13
         mov     r12, r14
         call    #fg_mote159_k_linear_797892_1
         mov     r1, r12
-        add     #18, r12
+        add     #20, r12
         mov     r12, r13
         mov     r1, r14
-        add     #62, r14
+        add     #64, r14
         call    #fg_mote159_k_mul
         ret
         .size   fg_mote159_scalarmult_double, . - fg_mote159_scalarmult_double
+
+// -------------------------------------------------------------------------------------------------
+// D = the double of the point with X + Z and X - Z given
+//
+// Private to this file.
+// 5,897 cycles, 3,706 bytes of code, 48 bytes of stack.
+// -------------------------------------------------------------------------------------------------
+        .section .text.fg_mote159_scalarmult_double_2,"ax",@progbits
+        .balign 2
+        .type   fg_mote159_scalarmult_double_2, @function
+fg_mote159_scalarmult_double_2:
+        mov     r1, r12
+        add     #42, r12
+        mov     r1, r13
+        add     #86, r13
+        call    #fg_mote159_k_sqr
+        mov     r1, r12
+        add     #66, r12
+        mov     r12, r13
+        call    #fg_mote159_k_sqr
+        mov     r1, r12
+        add     #22, r12
+        mov     r1, r13
+        add     #42, r13
+        mov     r1, r14
+        add     #66, r14
+        call    #fg_mote159_k_sub
+        mov     r1, r12
+        add     #42, r12
+        mov     r12, r13
+        mov     r1, r14
+        add     #66, r14
+        call    #fg_mote159_k_mul
+        mov     r1, r12
+        add     #66, r12
+        mov     r1, r13
+        add     #22, r13
+        mov     r12, r14
+        call    #fg_mote159_k_linear_797892_1
+        mov     r1, r12
+        add     #22, r12
+        mov     r12, r13
+        mov     r1, r14
+        add     #66, r14
+        call    #fg_mote159_k_mul
+        ret
+        .size   fg_mote159_scalarmult_double_2, . - fg_mote159_scalarmult_double_2
+
+// -------------------------------------------------------------------------------------------------
+// One step of the ladder
+//
+// Private to this file.
+// 13,661 cycles, 4,222 bytes of code, 50 bytes of stack.
+// -------------------------------------------------------------------------------------------------
+        .section .text.fg_mote159_scalarmult_step,"ax",@progbits
+        .balign 2
+        .type   fg_mote159_scalarmult_step, @function
+fg_mote159_scalarmult_step:
+        // S = S + D, whose difference is P; D = 2S if the next bit differs, and else 2D
+        mov     r1, r12
+        add     #84, r12
+        mov     r1, r13
+        add     #40, r13
+        mov     r1, r14
+        add     #20, r14
+        call    #fg_mote159_k_add
+        mov     r1, r12
+        add     #64, r12
+        mov     r1, r13
+        add     #40, r13
+        mov     r1, r14
+        add     #20, r14
+        call    #fg_mote159_k_sub
+        mov     r1, r12
+        add     #44, r12
+        mov     r1, r13
+        add     #124, r13
+        mov     r1, r14
+        add     #104, r14
+        call    #fg_mote159_k_add
+        mov     r1, r12
+        add     #124, r12
+        mov     r12, r13
+        mov     r1, r14
+        add     #104, r14
+        call    #fg_mote159_k_sub
+        mov     r1, r12
+        add     #104, r12
+        mov     r1, r13
+        add     #64, r13
+        mov     r1, r14
+        add     #44, r14
+        call    #fg_mote159_k_mul
+        mov     r1, r12
+        add     #10, r12
+        mov     r1, r13
+        add     #84, r13
+        mov     r1, r14
+        add     #124, r14
+        call    #fg_mote159_k_mul
+        mov     r1, r12
+        add     #84, r12
+        mov     r12, r13
+        mov     r1, r14
+        add     #44, r14
+        mov     8(r1), r15
+        call    #fg_mote159_k_select
+        mov     r1, r12
+        add     #64, r12
+        mov     r12, r13
+        mov     r1, r14
+        add     #124, r14
+        mov     8(r1), r15
+        call    #fg_mote159_k_select
+        mov     r1, r12
+        add     #30, r12
+        mov     r1, r13
+        add     #104, r13
+        mov     r1, r14
+        add     #10, r14
+        call    #fg_mote159_k_add
+        mov     r1, r12
+        add     #10, r12
+        mov     r1, r13
+        add     #104, r13
+        mov     r12, r14
+        call    #fg_mote159_k_sub
+        mov     r1, r12
+        add     #124, r12
+        mov     r1, r13
+        add     #30, r13
+        call    #fg_mote159_k_sqr
+        mov     r1, r12
+        add     #10, r12
+        mov     r12, r13
+        call    #fg_mote159_k_sqr
+        mov     r1, r12
+        add     #104, r12
+        mov     r1, r13
+        add     #10, r13
+        mov     r1, r14
+        add     #144, r14
+        call    #fg_mote159_k_mul
+        call    #fg_mote159_scalarmult_double_2
+        ret
+        .size   fg_mote159_scalarmult_step, . - fg_mote159_scalarmult_step
 
 // -------------------------------------------------------------------------------------------------
 // out = scalar * point, returning 0; or out = 0, returning -1
@@ -2951,7 +3322,7 @@ fg_mote159_scalarmult_double:
 //     int fg_mote159_scalarmult(uint8_t *out, const uint8_t *scalar, const uint8_t *point);
 //
 // Takes out in r12, scalar in r13, point in r14.
-// 2,240,956 cycles, 6,516 bytes of code, 244 bytes of stack.
+// 2,227,933 cycles, 7,232 bytes of code, 248 bytes of stack.
 // -------------------------------------------------------------------------------------------------
         .section .text.fg_mote159_scalarmult,"ax",@progbits
         .balign 2
@@ -2965,328 +3336,264 @@ fg_mote159_scalarmult:
         push    r6
         push    r5
         push    r4
-        sub     #180, r1
+        sub     #182, r1
         mov     r12, 0(r1)
         mov     r13, 2(r1)
         mov     r14, 4(r1)
 
         // k = the clamped scalar
         mov     r1, r12
-        add     #160, r12
+        add     #162, r12
         mov     2(r1), r13
         call    #fg_mote159_k_low_bits
         mov     r1, r12
-        add     #160, r12
+        add     #162, r12
         call    #fg_mote159_k_clamp
 
         // P = the point, without its unused top bits
         mov     r1, r12
-        add     #140, r12
+        add     #142, r12
         mov     4(r1), r13
         call    #fg_mote159_k_low_bits
 
         // The top bit is set: S = P and D = 2P
         mov     r1, r12
-        add     #120, r12
+        add     #122, r12
         mov     r1, r13
-        add     #140, r13
+        add     #142, r13
         call    #fg_mote159_k_copy
         mov     r1, r12
-        add     #100, r12
+        add     #102, r12
         call    #fg_mote159_k_one
         mov     r1, r12
-        add     #36, r12
+        add     #38, r12
         mov     r1, r13
-        add     #140, r13
+        add     #142, r13
         call    #fg_mote159_k_copy
         mov     r1, r12
-        add     #16, r12
+        add     #18, r12
         mov     r1, r13
-        add     #100, r13
+        add     #102, r13
         call    #fg_mote159_k_copy
         mov     r1, r12
-        add     #80, r12
+        add     #82, r12
         mov     r1, r13
-        add     #36, r13
+        add     #38, r13
         mov     r1, r14
-        add     #16, r14
+        add     #18, r14
         call    #fg_mote159_k_add
-        mov     #62, r12
-        mov     #38, r13
-        mov     #18, r14
+        mov     #64, r12
+        mov     #40, r13
+        mov     #20, r14
         call    #fg_mote159_framed_sub
         call    #fg_mote159_scalarmult_double
-        mov     #155, 2(r1)
-.Lfg_mote159_scalarmult_1:
 
-        // S = S + D, whose difference is P; D = 2S if the next bit differs, and else 2D
+        // Move the changes to the top, so that each step need only shift one word of them
         mov     r1, r12
-        add     #160, r12
-        call    #fg_mote159_k_next_change
-        mov     r12, 4(r1)
+        add     #162, r12
+        call    #fg_mote159_k_shift_20
         mov     r1, r12
-        add     #80, r12
-        mov     r1, r13
-        add     #36, r13
-        mov     r1, r14
-        add     #16, r14
-        call    #fg_mote159_k_add
+        add     #162, r12
+        call    #fg_mote159_k_all_changes
+        mov     #18, 2(r1)
+.Lfg_mote159_scalarmult_1:
+        mov     #16, 4(r1)
+.Lfg_mote159_scalarmult_2:
         mov     r1, r12
-        add     #60, r12
-        mov     r1, r13
-        add     #36, r13
-        mov     r1, r14
-        add     #16, r14
-        call    #fg_mote159_k_sub
-        mov     r1, r12
-        add     #40, r12
-        mov     r1, r13
-        add     #120, r13
-        mov     r1, r14
-        add     #100, r14
-        call    #fg_mote159_k_add
-        mov     r1, r12
-        add     #120, r12
-        mov     r12, r13
-        mov     r1, r14
-        add     #100, r14
-        call    #fg_mote159_k_sub
-        mov     r1, r12
-        add     #100, r12
-        mov     r1, r13
-        add     #60, r13
-        mov     r1, r14
-        add     #40, r14
-        call    #fg_mote159_k_mul
-        mov     r1, r12
-        add     #6, r12
-        mov     r1, r13
-        add     #80, r13
-        mov     r1, r14
-        add     #120, r14
-        call    #fg_mote159_k_mul
-        mov     r1, r12
-        add     #80, r12
-        mov     r12, r13
-        mov     r1, r14
-        add     #40, r14
-        mov     4(r1), r15
-        call    #fg_mote159_k_select
-        mov     r1, r12
-        add     #60, r12
-        mov     r12, r13
-        mov     r1, r14
-        add     #120, r14
-        mov     4(r1), r15
-        call    #fg_mote159_k_select
-        mov     r1, r12
-        add     #26, r12
-        mov     r1, r13
-        add     #100, r13
-        mov     r1, r14
-        add     #6, r14
-        call    #fg_mote159_k_add
-        mov     r1, r12
-        add     #6, r12
-        mov     r1, r13
-        add     #100, r13
-        mov     r12, r14
-        call    #fg_mote159_k_sub
-        mov     r1, r12
-        add     #120, r12
-        mov     r1, r13
-        add     #26, r13
-        call    #fg_mote159_k_sqr
-        mov     r1, r12
-        add     #6, r12
-        mov     r12, r13
-        call    #fg_mote159_k_sqr
-        mov     r1, r12
-        add     #100, r12
-        mov     r1, r13
-        add     #6, r13
-        mov     r1, r14
-        add     #140, r14
-        call    #fg_mote159_k_mul
-        call    #fg_mote159_scalarmult_double
-        sub     #1, 2(r1)
+        add     #162, r12
+        add     2(r1), r12
+        call    #fg_mote159_k_next_bit
+        mov     r12, 6(r1)
+        call    #fg_mote159_scalarmult_step
+        sub     #1, 4(r1)
+        jne     .Lfg_mote159_scalarmult_2
+        sub     #2, 2(r1)
         jne     .Lfg_mote159_scalarmult_1
+        mov     #11, 2(r1)
+.Lfg_mote159_scalarmult_3:
+        mov     r1, r12
+        add     #162, r12
+        call    #fg_mote159_k_next_bit
+        mov     r12, 6(r1)
+        call    #fg_mote159_scalarmult_step
+        sub     #1, 2(r1)
+        jne     .Lfg_mote159_scalarmult_3
+        mov     r1, r12
+        add     #162, r12
+        call    #fg_mote159_k_next_bit
+        mov     r12, 6(r1)
 
         // The low 3 bits are clear, and need doublings only
         mov     r1, r12
-        add     #160, r12
-        call    #fg_mote159_k_next_change
-        mov     r12, 2(r1)
-        mov     r1, r12
-        add     #36, r12
+        add     #38, r12
         mov     r12, r13
         mov     r1, r14
-        add     #120, r14
-        mov     2(r1), r15
+        add     #122, r14
+        mov     6(r1), r15
         call    #fg_mote159_k_select
         mov     r1, r12
-        add     #16, r12
+        add     #18, r12
         mov     r12, r13
         mov     r1, r14
-        add     #100, r14
-        mov     2(r1), r15
+        add     #102, r14
+        mov     6(r1), r15
         call    #fg_mote159_k_select
         mov     #3, 2(r1)
-.Lfg_mote159_scalarmult_2:
+.Lfg_mote159_scalarmult_4:
         mov     r1, r12
-        add     #80, r12
+        add     #82, r12
         mov     r1, r13
-        add     #36, r13
+        add     #38, r13
         mov     r1, r14
-        add     #16, r14
+        add     #18, r14
         call    #fg_mote159_k_add
-        mov     #62, r12
-        mov     #38, r13
-        mov     #18, r14
+        mov     #64, r12
+        mov     #40, r13
+        mov     #20, r14
         call    #fg_mote159_framed_sub
         call    #fg_mote159_scalarmult_double
         sub     #1, 2(r1)
-        jne     .Lfg_mote159_scalarmult_2
+        jne     .Lfg_mote159_scalarmult_4
 
         // Invert z by division steps on (f, g) = (p, z). In the end f = 1 or -1, and d*z = f
         mov     r1, r12
-        add     #6, r12
+        add     #8, r12
         mov     r1, r13
-        add     #140, r13
+        add     #142, r13
         call    #fg_mote159_k_gcd_start
         mov     r1, r12
-        add     #160, r12
+        add     #162, r12
         mov     r1, r13
-        add     #16, r13
+        add     #18, r13
         call    #fg_mote159_k_to_bytes
         mov     r1, r12
-        add     #100, r12
+        add     #102, r12
         mov     r1, r13
-        add     #16, r13
+        add     #18, r13
         mov     r13, r14
         call    #fg_mote159_k_sub
         mov     r1, r12
-        add     #120, r12
+        add     #122, r12
         call    #fg_mote159_k_constant_h02d87b27
         mov     #25, 2(r1)
-.Lfg_mote159_scalarmult_3:
+.Lfg_mote159_scalarmult_5:
         mov     r1, r12
-        add     #6, r12
+        add     #8, r12
         mov     r1, r13
-        add     #140, r13
+        add     #142, r13
         call    #fg_mote159_k_gcd_steps
         mov     r1, r12
-        add     #78, r12
+        add     #80, r12
         mov     r1, r13
-        add     #140, r13
+        add     #142, r13
         mov     r1, r14
-        add     #6, r14
+        add     #8, r14
         call    #fg_mote159_k_gcd_combine_integers
         mov     r1, r12
-        add     #56, r12
+        add     #58, r12
         mov     r1, r13
-        add     #140, r13
+        add     #142, r13
         mov     r1, r14
-        add     #10, r14
+        add     #12, r14
         call    #fg_mote159_k_gcd_combine_integers
         mov     r1, r12
-        add     #140, r12
+        add     #142, r12
         mov     r1, r13
-        add     #78, r13
+        add     #80, r13
         call    #fg_mote159_k_gcd_shrink
         mov     r1, r12
-        add     #160, r12
+        add     #162, r12
         mov     r1, r13
-        add     #56, r13
+        add     #58, r13
         call    #fg_mote159_k_gcd_shrink
         mov     r1, r12
-        add     #78, r12
+        add     #80, r12
         mov     r1, r13
-        add     #100, r13
+        add     #102, r13
         mov     r1, r14
-        add     #6, r14
+        add     #8, r14
         call    #fg_mote159_k_gcd_combine_elements
         mov     r1, r12
-        add     #56, r12
+        add     #58, r12
         mov     r1, r13
-        add     #100, r13
+        add     #102, r13
         mov     r1, r14
-        add     #10, r14
+        add     #12, r14
         call    #fg_mote159_k_gcd_combine_elements
         mov     r1, r12
-        add     #100, r12
+        add     #102, r12
         mov     r1, r13
-        add     #78, r13
+        add     #80, r13
         call    #fg_mote159_k_gcd_reduce
         mov     r1, r12
-        add     #120, r12
+        add     #122, r12
         mov     r1, r13
-        add     #56, r13
+        add     #58, r13
         call    #fg_mote159_k_gcd_reduce
         sub     #1, 2(r1)
-        jne     .Lfg_mote159_scalarmult_3
+        jne     .Lfg_mote159_scalarmult_5
 
         // The inverse is d*f. Keep it only if multiplying it by z gives 1
         mov     r1, r12
-        add     #56, r12
+        add     #58, r12
         mov     r1, r13
-        add     #100, r13
+        add     #102, r13
         mov     r1, r14
-        add     #16, r14
+        add     #18, r14
         call    #fg_mote159_k_mul
         mov     r1, r12
-        add     #56, r12
+        add     #58, r12
         mov     r1, r13
-        add     #100, r13
+        add     #102, r13
         mov     r12, r14
         call    #fg_mote159_k_mul
         mov     r1, r12
-        add     #16, r12
+        add     #18, r12
         mov     r1, r13
-        add     #56, r13
+        add     #58, r13
         mov     r12, r14
         call    #fg_mote159_k_mul
         mov     r1, r12
-        add     #76, r12
+        add     #78, r12
         call    #fg_mote159_k_one
-        mov     #18, r12
+        mov     #20, r12
         mov     r12, r13
-        mov     #78, r14
+        mov     #80, r14
         call    #fg_mote159_framed_sub
         mov     r1, r12
-        add     #16, r12
+        add     #18, r12
         call    #fg_mote159_k_is_zero
         mov     r12, 2(r1)
-        mov     #8, r12
-        mov     #58, r13
+        mov     #10, r12
+        mov     #60, r13
         mov     r13, r14
         call    #fg_mote159_framed_sub
         mov     r1, r12
-        add     #6, r12
+        add     #8, r12
         mov     r12, r13
         mov     r1, r14
-        add     #56, r14
+        add     #58, r14
         mov     2(r1), r15
         call    #fg_mote159_k_select
         mov     r1, r12
-        add     #6, r12
+        add     #8, r12
         mov     r1, r13
-        add     #36, r13
+        add     #38, r13
         mov     r12, r14
         call    #fg_mote159_k_mul
 
         // Write x, and return -1 if it is zero
         mov     @r1, r12
         mov     r1, r13
-        add     #6, r13
+        add     #8, r13
         call    #fg_mote159_k_to_bytes
         mov     r1, r12
-        add     #6, r12
+        add     #8, r12
         call    #fg_mote159_k_is_zero
         mov     r12, 0(r1)
         mov     #0, r12
         sub     @r1, r12
-        add     #180, r1
+        add     #182, r1
         pop     r4
         pop     r5
         pop     r6
@@ -3530,52 +3837,6 @@ fg_mote159_k_digit_157_131_105_79_53_27:
         .size   fg_mote159_k_digit_157_131_105_79_53_27, . - fg_mote159_k_digit_157_131_105_79_53_27
 
 // -------------------------------------------------------------------------------------------------
-// k = 2k
-//
-//     void fg_mote159_k_shift_20(fg_mote159_limb *k);
-//
-// Takes k in r12.
-// Private to this file. Changes r12, r15.
-// 73 cycles, 82 bytes of code, 0 bytes of stack.
-// -------------------------------------------------------------------------------------------------
-        .section .text.fg_mote159_k_shift_20,"ax",@progbits
-        .balign 2
-        .type   fg_mote159_k_shift_20, @function
-fg_mote159_k_shift_20:
-        mov     @r12+, r15
-        add     r15, r15
-        mov     r15, -2(r12)
-        mov     @r12+, r15
-        addc    r15, r15
-        mov     r15, -2(r12)
-        mov     @r12+, r15
-        addc    r15, r15
-        mov     r15, -2(r12)
-        mov     @r12+, r15
-        addc    r15, r15
-        mov     r15, -2(r12)
-        mov     @r12+, r15
-        addc    r15, r15
-        mov     r15, -2(r12)
-        mov     @r12+, r15
-        addc    r15, r15
-        mov     r15, -2(r12)
-        mov     @r12+, r15
-        addc    r15, r15
-        mov     r15, -2(r12)
-        mov     @r12+, r15
-        addc    r15, r15
-        mov     r15, -2(r12)
-        mov     @r12+, r15
-        addc    r15, r15
-        mov     r15, -2(r12)
-        mov     @r12, r15
-        addc    r15, r15
-        mov     r15, 0(r12)
-        ret
-        .size   fg_mote159_k_shift_20, . - fg_mote159_k_shift_20
-
-// -------------------------------------------------------------------------------------------------
 // r = entry (digit div 2) of 32
 //
 //     void fg_mote159_k_lookup_32_in_flash(fg_mote159_fe *r, const uint8_t *table, fg_mote159_limb digit);
@@ -3776,7 +4037,7 @@ fg_mote159_framed_add:
 //     int fg_mote159_scalarmult_base(uint8_t *out, const uint8_t *scalar);
 //
 // Takes out in r12, scalar in r13.
-// 891,887 cycles, 8,696 bytes of code, 242 bytes of stack.
+// 887,887 cycles, 9,094 bytes of code, 242 bytes of stack.
 // -------------------------------------------------------------------------------------------------
         .section .text.fg_mote159_scalarmult_base,"ax",@progbits
         .balign 2

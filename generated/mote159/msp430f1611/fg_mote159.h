@@ -114,11 +114,11 @@ void fg_mote159_int_mul(fg_mote159_limb *r, const fg_mote159_limb *a, const fg_m
 void fg_mote159_int_sqr(fg_mote159_limb *r, const fg_mote159_limb *a);
 
 // out = scalar * point, returning 0; or out = 0, returning -1
-// 2,240,956 cycles, 244 bytes of stack.
+// 2,227,933 cycles, 248 bytes of stack.
 int fg_mote159_scalarmult(uint8_t *out, const uint8_t *scalar, const uint8_t *point);
 
 // out = scalar * the base point, returning 0; or out = 0, returning -1
-// 891,887 cycles, 242 bytes of stack.
+// 887,887 cycles, 242 bytes of stack.
 int fg_mote159_scalarmult_base(uint8_t *out, const uint8_t *scalar);
 
 #ifdef __cplusplus

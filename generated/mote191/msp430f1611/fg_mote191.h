@@ -114,11 +114,11 @@ void fg_mote191_int_mul(fg_mote191_limb *r, const fg_mote191_limb *a, const fg_m
 void fg_mote191_int_sqr(fg_mote191_limb *r, const fg_mote191_limb *a);
 
 // out = scalar * point, returning 0; or out = 0, returning -1
-// 3,575,582 cycles, 288 bytes of stack.
+// 3,555,962 cycles, 292 bytes of stack.
 int fg_mote191_scalarmult(uint8_t *out, const uint8_t *scalar, const uint8_t *point);
 
 // out = scalar * the base point, returning 0; or out = 0, returning -1
-// 1,434,308 cycles, 286 bytes of stack.
+// 1,428,188 cycles, 286 bytes of stack.
 int fg_mote191_scalarmult_base(uint8_t *out, const uint8_t *scalar);
 
 #ifdef __cplusplus

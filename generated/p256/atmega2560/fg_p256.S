@@ -11171,72 +11171,121 @@ fg_p256_k_gcd_steps:
 //
 // Takes t in r25:r24, pair in r23:r22, row in r21:r20.
 // Private to this file. Changes r0-r4, r16-r27, r30-r31.
-// 779 cycles, 116 bytes of code, 0 bytes of stack.
+// 645 cycles, 214 bytes of code, 0 bytes of stack.
 // -------------------------------------------------------------------------------------------------
         .section .text.fg_p256_k_gcd_combine_integers,"ax",@progbits
         .balign 2
         .type   fg_p256_k_gcd_combine_integers, @function
 fg_p256_k_gcd_combine_integers:
-        // u*x = |u| * (not x) + |u| if u < 0
+        // u*x = |u| * (not x) + |u| if u <= 0, where the row holds -u and -v
         movw    r26, r20
         ld      r20, X+
         mov     r21, r20
         add     r21, r20
         sbc     r21, r21
+        com     r21
         ld      r18, X
         mov     r19, r18
         add     r19, r18
         sbc     r19, r19
+        com     r19
         eor     r20, r21
-        sub     r20, r21
+        mov     r2, r21
+        sub     r2, r20
         eor     r18, r19
-        sub     r18, r19
-        mov     r2, r20
-        and     r2, r21
-        mov     r3, r18
+        mov     r20, r19
+        sub     r20, r18
+        mov     r18, r21
+        and     r18, r2
+        mov     r3, r20
         and     r3, r19
-        add     r2, r3
-        ldi     r16, 33
+        add     r18, r3
+        ldi     r16, 8
         mov     r3, r16
         movw    r26, r24
         movw    r30, r22
-.Lfg_p256_k_gcd_combine_integers_38:
+.Lfg_p256_k_gcd_combine_integers_77:
         ld      r16, Z+
         eor     r16, r21
         ldd     r17, Z+32
         eor     r17, r19
-        mul     r20, r16
-        add     r2, r0
+        mul     r2, r16
+        add     r18, r0
         clr     r16
         adc     r1, r16
         mov     r4, r1
-        mul     r18, r17
-        add     r2, r0
-        st      X+, r2
+        mul     r20, r17
+        add     r18, r0
+        st      X+, r18
         adc     r4, r1
-        mov     r2, r4
+        ld      r18, Z+
+        eor     r18, r21
+        ldd     r17, Z+32
+        eor     r17, r19
+        mul     r2, r18
+        add     r4, r0
+        adc     r1, r16
+        mov     r18, r1
+        mul     r20, r17
+        add     r0, r4
+        st      X+, r0
+        adc     r18, r1
+        ld      r17, Z+
+        eor     r17, r21
+        ldd     r4, Z+32
+        eor     r4, r19
+        mul     r2, r17
+        add     r18, r0
+        adc     r1, r16
+        mov     r17, r1
+        mul     r20, r4
+        add     r18, r0
+        st      X+, r18
+        adc     r17, r1
+        ld      r18, Z+
+        eor     r18, r21
+        ldd     r4, Z+32
+        eor     r4, r19
+        mul     r2, r18
+        add     r17, r0
+        adc     r1, r16
+        mov     r18, r1
+        mul     r20, r4
+        add     r17, r0
+        st      X+, r17
+        adc     r18, r1
         dec     r3
-        brne    .Lfg_p256_k_gcd_combine_integers_38
-
-        // the top word takes the signs of both products
+        brne    .Lfg_p256_k_gcd_combine_integers_77
         movw    r26, r22
         adiw    r26, 32
         ld      r3, X
-        add     r3, r3
-        sbc     r3, r3
-        eor     r21, r3
-        and     r20, r21
-        sub     r2, r20
+        mov     r17, r3
+        eor     r17, r21
         adiw    r26, 33
-        ld      r3, X
+        ld      r22, X
+        mov     r23, r22
+        eor     r23, r19
+        mul     r2, r17
+        add     r18, r0
+        adc     r16, r1
+        mul     r20, r23
+        add     r18, r0
+        movw    r30, r24
+        std     Z+32, r18
+        adc     r16, r1
+
+        // the top word takes the signs of both products
         add     r3, r3
-        sbc     r3, r3
-        eor     r19, r3
-        and     r18, r19
-        sub     r2, r18
-        movw    r26, r24
-        adiw    r26, 33
-        st      X, r2
+        sbc     r18, r18
+        eor     r21, r18
+        and     r21, r2
+        sub     r16, r21
+        add     r22, r22
+        sbc     r18, r18
+        eor     r19, r18
+        and     r20, r19
+        sub     r16, r20
+        std     Z+33, r16
         clr     r1
         ret
         .size   fg_p256_k_gcd_combine_integers, . - fg_p256_k_gcd_combine_integers
@@ -11367,63 +11416,102 @@ fg_p256_k_gcd_shrink:
 //
 // Takes t in r25:r24, pair in r23:r22, row in r21:r20.
 // Private to this file. Changes r0-r3, r16, r18-r27, r30-r31.
-// 744 cycles, 98 bytes of code, 0 bytes of stack.
+// 620 cycles, 176 bytes of code, 0 bytes of stack.
 // -------------------------------------------------------------------------------------------------
         .section .text.fg_p256_k_gcd_combine_elements,"ax",@progbits
         .balign 2
         .type   fg_p256_k_gcd_combine_elements, @function
 fg_p256_k_gcd_combine_elements:
-        // u*x = |u| * (not x) + |u| if u < 0
+        // u*x = |u| * (not x) + |u| if u <= 0, where the row holds -u and -v
         movw    r26, r20
         ld      r20, X+
         mov     r21, r20
         add     r21, r20
         sbc     r21, r21
+        com     r21
         ld      r18, X
         mov     r19, r18
         add     r19, r18
         sbc     r19, r19
+        com     r19
         eor     r20, r21
-        sub     r20, r21
+        mov     r2, r21
+        sub     r2, r20
         eor     r18, r19
-        sub     r18, r19
-        mov     r2, r20
-        and     r2, r21
-        mov     r3, r18
+        mov     r20, r19
+        sub     r20, r18
+        mov     r18, r21
+        and     r18, r2
+        mov     r3, r20
         and     r3, r19
-        add     r2, r3
-        ldi     r16, 32
+        add     r18, r3
+        ldi     r16, 8
         mov     r3, r16
         movw    r26, r24
         movw    r30, r22
-.Lfg_p256_k_gcd_combine_elements_38:
+.Lfg_p256_k_gcd_combine_elements_77:
         ld      r22, Z+
         eor     r22, r21
         ldd     r23, Z+31
         eor     r23, r19
-        mul     r20, r22
-        add     r2, r0
+        mul     r2, r22
+        add     r18, r0
         clr     r22
         adc     r1, r22
         mov     r16, r1
-        mul     r18, r23
-        add     r2, r0
-        st      X+, r2
+        mul     r20, r23
+        add     r18, r0
+        st      X+, r18
         adc     r16, r1
-        mov     r2, r16
+        ld      r18, Z+
+        eor     r18, r21
+        ldd     r23, Z+31
+        eor     r23, r19
+        mul     r2, r18
+        add     r16, r0
+        adc     r1, r22
+        mov     r18, r1
+        mul     r20, r23
+        add     r0, r16
+        st      X+, r0
+        adc     r18, r1
+        ld      r23, Z+
+        eor     r23, r21
+        ldd     r16, Z+31
+        eor     r16, r19
+        mul     r2, r23
+        add     r18, r0
+        adc     r1, r22
+        mov     r23, r1
+        mul     r20, r16
+        add     r18, r0
+        st      X+, r18
+        adc     r23, r1
+        ld      r18, Z+
+        eor     r18, r21
+        ldd     r16, Z+31
+        eor     r16, r19
+        mul     r2, r18
+        add     r23, r0
+        adc     r1, r22
+        mov     r18, r1
+        mul     r20, r16
+        add     r23, r0
+        st      X+, r23
+        adc     r18, r1
         dec     r3
-        brne    .Lfg_p256_k_gcd_combine_elements_38
+        brne    .Lfg_p256_k_gcd_combine_elements_77
         ldi     r22, 128
 
         // the top word takes the signs of both products
-        eor     r22, r2
-        and     r20, r21
-        sub     r22, r20
-        and     r18, r19
-        sub     r22, r18
+        eor     r18, r22
+        and     r21, r2
+        sub     r18, r21
+        and     r19, r20
+        sub     r18, r19
         movw    r26, r24
         adiw    r26, 32
-        st      X, r22
+        st      X, r18
         clr     r1
         ret
         .size   fg_p256_k_gcd_combine_elements, . - fg_p256_k_gcd_combine_elements
@@ -11431,8 +11519,9 @@ fg_p256_k_gcd_combine_elements:
 // -------------------------------------------------------------------------------------------------
 // r = t less half its range, times a constant (mod p)
 //
-//     void fg_p256_k_gcd_reduce(fg_p256_limb *r, const fg_p256_limb *t);
+//     void fg_p256_k_gcd_reduce(fg_p256_fe *r, const fg_p256_limb *t);
 //
+// Leaves r < B.
 // Takes r in r25:r24, t in r23:r22.
 // Private to this file. Changes r0-r31.
 // 404 cycles, 586 bytes of code, 0 bytes of stack.
@@ -14788,7 +14877,7 @@ fg_p256_scalarmult_fetch:
 //     int fg_p256_scalarmult(uint8_t *out, const uint8_t *scalar, const uint8_t *point);
 //
 // Takes out in r25:r24, scalar in r23:r22, point in r21:r20.
-// 14,545,503 cycles, 25,798 bytes of code, 1,253 bytes of stack.
+// 14,501,643 cycles, 25,974 bytes of code, 1,253 bytes of stack.
 // -------------------------------------------------------------------------------------------------
         .section .text.fg_p256_scalarmult,"ax",@progbits
         .balign 2
@@ -16279,7 +16368,7 @@ fg_p256_scalarmult_base_scale:
 //     int fg_p256_scalarmult_base(uint8_t *out, const uint8_t *scalar);
 //
 // Takes out in r25:r24, scalar in r23:r22.
-// 5,294,385 cycles, 27,538 bytes of code, 491 bytes of stack.
+// 5,250,525 cycles, 27,714 bytes of code, 491 bytes of stack.
 // -------------------------------------------------------------------------------------------------
         .section .text.fg_p256_scalarmult_base,"ax",@progbits
         .balign 2

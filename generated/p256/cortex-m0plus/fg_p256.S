@@ -3973,108 +3973,308 @@ fg_p256_k_gcd_steps:
 //
 // Takes t in r0, pair in r1, row in r2.
 // Private to this file. Changes r0-r12, r14.
-// 610 cycles, 180 bytes of code, 12 bytes of stack.
+// 542 cycles, 578 bytes of code, 16 bytes of stack.
 // -------------------------------------------------------------------------------------------------
         .section .text.fg_p256_k_gcd_combine_integers,"ax",%progbits
         .balign 4
         .type   fg_p256_k_gcd_combine_integers, %function
         .thumb_func
 fg_p256_k_gcd_combine_integers:
+        push    {lr}
         sub     sp, #12
         str     r0, [sp, #0]
         str     r1, [sp, #4]
 
-        // u*x = |u| * (not x) + |u| if u < 0
+        // u*x = |u| * (not x) + |u| if u <= 0, where the row holds -u and -v
         ldm     r2!, {r3, r4}
         asrs    r5, r3, #31
+        mvns    r5, r5
         asrs    r6, r4, #31
+        mvns    r6, r6
         eors    r3, r5
-        subs    r3, r3, r5
+        subs    r3, r5, r3
         eors    r4, r6
-        subs    r2, r4, r6
+        subs    r2, r6, r4
         mov     r4, r3
         ands    r4, r5
-        str     r2, [sp, #8]
-        ands    r2, r6
-        adds    r2, r4, r2
-        movs    r4, #9
-.Lfg_p256_k_gcd_combine_integers_75:
-        mov     r9, r0
-        ldm     r1!, {r7}
+        mov     r7, r2
+        ands    r7, r6
+        adds    r4, r4, r7
+        movs    r7, #2
+.Lfg_p256_k_gcd_combine_integers_225:
+        mov     r8, r0
+        mov     r9, r1
+        str     r7, [sp, #8]
+        ldr     r7, [r1, #0]
         eors    r7, r5
-        lsrs    r0, r3, #16
-        mov     r10, r4
-        uxth    r4, r7
-        mov     r11, r5
-        lsrs    r5, r7, #16
-        mov     r12, r2
-        uxth    r2, r3
-        muls    r2, r5, r2
-        muls    r4, r0, r4
-        muls    r0, r5, r0
-        muls    r7, r3, r7
-        ldr     r5, [r1, #32]
-        eors    r5, r6
-        mov     r8, r3
-        mvns    r3, r7
-        lsrs    r3, r3, #16
-        adds    r2, r2, r3
-        lsrs    r2, r2, #1
-        lsrs    r3, r4, #1
-        adds    r2, r2, r3
-        lsrs    r2, r2, #15
-        adds    r2, r0, r2
-        mov     r0, r12
+        ldr     r1, [r1, #36]
+        eors    r1, r6
+        uxth    r0, r3
+        mov     lr, r6
+        lsrs    r6, r3, #16
+        mov     r11, r3
+        muls    r3, r7, r3
+        mov     r10, r5
+        uxth    r5, r7
+        lsrs    r7, r7, #16
+        muls    r0, r7, r0
+        muls    r5, r6, r5
+        muls    r6, r7, r6
+        mvns    r7, r3
+        lsrs    r7, r7, #16
         adds    r0, r0, r7
-        movs    r3, #0
-        adcs    r2, r3
-        ldr     r4, [sp, #8]
-        uxth    r7, r4
-        lsrs    r3, r4, #16
+        lsrs    r0, r0, #1
+        lsrs    r5, r5, #1
+        adds    r0, r0, r5
+        lsrs    r0, r0, #15
+        adds    r0, r6, r0
+        adds    r3, r4, r3
+        movs    r4, #0
+        adcs    r0, r4
+        lsrs    r5, r2, #16
+        uxth    r6, r1
+        lsrs    r7, r1, #16
+        uxth    r4, r2
+        muls    r1, r2, r1
+        muls    r4, r7, r4
+        muls    r6, r5, r6
+        muls    r5, r7, r5
+        mvns    r7, r1
+        lsrs    r7, r7, #16
+        adds    r4, r4, r7
+        lsrs    r4, r4, #1
+        lsrs    r6, r6, #1
+        adds    r4, r4, r6
+        lsrs    r4, r4, #15
+        adds    r4, r5, r4
+        adds    r1, r3, r1
+        mov     r3, r8
+        str     r1, [r3, #0]
+        adcs    r0, r4
+        mov     r1, r9
+        ldr     r4, [r1, #4]
+        mov     r5, r10
+        eors    r4, r5
+        ldr     r6, [r1, #40]
+        mov     r7, lr
+        eors    r6, r7
+        mov     r7, r11
+        uxth    r1, r7
+        lsrs    r5, r7, #16
+        uxth    r3, r4
         mov     r12, r6
-        lsrs    r6, r5, #16
-        muls    r4, r5, r4
-        muls    r7, r6, r7
-        uxth    r5, r5
-        muls    r5, r3, r5
-        muls    r3, r6, r3
+        lsrs    r6, r4, #16
+        muls    r4, r7, r4
+        muls    r1, r6, r1
+        muls    r3, r5, r3
+        muls    r5, r6, r5
         mvns    r6, r4
+        lsrs    r6, r6, #16
+        adds    r1, r1, r6
+        lsrs    r1, r1, #1
+        lsrs    r3, r3, #1
+        adds    r1, r1, r3
+        lsrs    r1, r1, #15
+        adds    r1, r5, r1
+        adds    r0, r0, r4
+        movs    r3, #0
+        adcs    r1, r3
+        uxth    r4, r2
+        lsrs    r5, r2, #16
+        mov     r6, r12
+        uxth    r3, r6
+        lsrs    r7, r6, #16
+        muls    r6, r2, r6
+        muls    r4, r7, r4
+        muls    r3, r5, r3
+        muls    r5, r7, r5
+        mvns    r7, r6
+        lsrs    r7, r7, #16
+        adds    r4, r4, r7
+        lsrs    r4, r4, #1
+        lsrs    r3, r3, #1
+        adds    r3, r4, r3
+        lsrs    r3, r3, #15
+        adds    r3, r5, r3
+        adds    r0, r0, r6
+        mov     r4, r8
+        str     r0, [r4, #4]
+        adcs    r1, r3
+        mov     r0, r9
+        ldr     r3, [r0, #8]
+        mov     r5, r10
+        eors    r3, r5
+        ldr     r6, [r0, #44]
+        mov     r7, lr
+        eors    r6, r7
+        mov     r7, r11
+        uxth    r0, r7
+        lsrs    r5, r7, #16
+        uxth    r4, r3
+        mov     r12, r6
+        lsrs    r6, r3, #16
+        muls    r3, r7, r3
+        muls    r0, r6, r0
+        muls    r4, r5, r4
+        muls    r5, r6, r5
+        mvns    r6, r3
+        lsrs    r6, r6, #16
+        adds    r0, r0, r6
+        lsrs    r0, r0, #1
+        lsrs    r4, r4, #1
+        adds    r0, r0, r4
+        lsrs    r0, r0, #15
+        adds    r0, r5, r0
+        adds    r1, r1, r3
+        movs    r3, #0
+        adcs    r0, r3
+        uxth    r4, r2
+        lsrs    r5, r2, #16
+        mov     r6, r12
+        uxth    r3, r6
+        lsrs    r7, r6, #16
+        muls    r6, r2, r6
+        muls    r4, r7, r4
+        muls    r3, r5, r3
+        muls    r5, r7, r5
+        mvns    r7, r6
+        lsrs    r7, r7, #16
+        adds    r4, r4, r7
+        lsrs    r4, r4, #1
+        lsrs    r3, r3, #1
+        adds    r3, r4, r3
+        lsrs    r3, r3, #15
+        adds    r3, r5, r3
+        adds    r1, r1, r6
+        mov     r4, r8
+        str     r1, [r4, #8]
+        adcs    r0, r3
+        mov     r1, r9
+        ldr     r3, [r1, #12]
+        mov     r5, r10
+        eors    r3, r5
+        ldr     r6, [r1, #48]
+        mov     r7, lr
+        eors    r6, r7
+        mov     r5, r11
+        uxth    r7, r5
+        lsrs    r1, r5, #16
+        uxth    r4, r3
+        mov     r12, r6
+        lsrs    r6, r3, #16
+        muls    r3, r5, r3
+        muls    r7, r6, r7
+        muls    r4, r1, r4
+        muls    r1, r6, r1
+        mvns    r6, r3
         lsrs    r6, r6, #16
         adds    r6, r7, r6
         lsrs    r6, r6, #1
-        lsrs    r5, r5, #1
-        adds    r5, r6, r5
-        lsrs    r5, r5, #15
+        lsrs    r4, r4, #1
+        adds    r4, r6, r4
+        lsrs    r4, r4, #15
+        adds    r4, r1, r4
+        adds    r0, r0, r3
+        movs    r1, #0
+        adcs    r4, r1
+        uxth    r3, r2
+        lsrs    r6, r2, #16
+        mov     r7, r12
+        uxth    r1, r7
+        lsrs    r5, r7, #16
+        muls    r7, r2, r7
+        muls    r3, r5, r3
+        muls    r1, r6, r1
+        muls    r6, r5, r6
+        mvns    r5, r7
+        lsrs    r5, r5, #16
         adds    r3, r3, r5
-        adds    r0, r0, r4
-        mov     r4, r9
-        stm     r4!, {r0}
-        adcs    r2, r3
-        mov     r0, r4
-        mov     r4, r10
+        lsrs    r3, r3, #1
+        lsrs    r1, r1, #1
+        adds    r1, r3, r1
+        lsrs    r1, r1, #15
+        adds    r1, r6, r1
+        adds    r0, r0, r7
         mov     r3, r8
-        mov     r5, r11
-        mov     r6, r12
-        subs    r4, #1
-        bne     .Lfg_p256_k_gcd_combine_integers_75
-
-        // the top word takes the signs of both products
+        str     r0, [r3, #12]
+        adcs    r4, r1
+        mov     r1, r9
+        ldr     r7, [sp, #8]
+        adds    r3, #16
+        mov     r0, r3
+        mov     r3, r11
+        mov     r5, r10
+        mov     r6, lr
+        adds    r1, #16
+        subs    r7, #1
+        beq     .Lfg_p256_k_gcd_combine_integers_225_end
+        b       .Lfg_p256_k_gcd_combine_integers_225
+.Lfg_p256_k_gcd_combine_integers_225_end:
         ldr     r0, [sp, #4]
         ldr     r1, [r0, #32]
-        asrs    r1, r1, #31
-        eors    r5, r1
+        eors    r1, r5
+        ldr     r5, [r0, #68]
+        eors    r5, r6
+        mov     r12, r5
+        uxth    r0, r3
+        lsrs    r5, r3, #16
+        uxth    r6, r1
+        lsrs    r7, r1, #16
+        muls    r3, r1, r3
+        muls    r0, r7, r0
+        muls    r6, r5, r6
+        muls    r5, r7, r5
+        mvns    r1, r3
+        lsrs    r1, r1, #16
+        adds    r0, r0, r1
+        lsrs    r0, r0, #1
+        lsrs    r1, r6, #1
+        adds    r0, r0, r1
+        lsrs    r0, r0, #15
+        adds    r0, r5, r0
+        adds    r1, r4, r3
+        movs    r3, #0
+        adcs    r0, r3
+        uxth    r3, r2
+        lsrs    r4, r2, #16
+        mov     r5, r12
+        uxth    r6, r5
+        lsrs    r7, r5, #16
+        muls    r5, r2, r5
+        muls    r3, r7, r3
+        muls    r6, r4, r6
+        muls    r4, r7, r4
+        mvns    r7, r5
+        lsrs    r7, r7, #16
+        adds    r3, r3, r7
+        lsrs    r3, r3, #1
+        lsrs    r6, r6, #1
+        adds    r3, r3, r6
+        lsrs    r3, r3, #15
+        adds    r3, r4, r3
+        adds    r1, r1, r5
+        ldr     r4, [sp, #0]
+        str     r1, [r4, #32]
+        adcs    r0, r3
+
+        // the top word takes the signs of both products
+        ldr     r1, [sp, #4]
+        ldr     r3, [r1, #32]
+        asrs    r3, r3, #31
+        mov     r5, r10
+        eors    r5, r3
+        mov     r3, r11
         ands    r3, r5
-        subs    r1, r2, r3
-        ldr     r2, [r0, #68]
-        asrs    r0, r2, #31
-        eors    r6, r0
-        ldr     r0, [sp, #8]
-        ands    r0, r6
-        subs    r0, r1, r0
-        ldr     r1, [sp, #0]
-        str     r0, [r1, #36]
+        subs    r0, r0, r3
+        ldr     r3, [r1, #68]
+        asrs    r1, r3, #31
+        mov     r3, lr
+        eors    r3, r1
+        ands    r2, r3
+        subs    r0, r0, r2
+        str     r0, [r4, #36]
         add     sp, #12
-        bx      lr
+        pop     {pc}
         .size   fg_p256_k_gcd_combine_integers, . - fg_p256_k_gcd_combine_integers
 
 // -------------------------------------------------------------------------------------------------
@@ -4117,102 +4317,256 @@ fg_p256_k_gcd_shrink:
 //
 // Takes t in r0, pair in r1, row in r2.
 // Private to this file. Changes r0-r12, r14.
-// 544 cycles, 172 bytes of code, 8 bytes of stack.
+// 485 cycles, 480 bytes of code, 12 bytes of stack.
 // -------------------------------------------------------------------------------------------------
         .section .text.fg_p256_k_gcd_combine_elements,"ax",%progbits
         .balign 4
         .type   fg_p256_k_gcd_combine_elements, %function
         .thumb_func
 fg_p256_k_gcd_combine_elements:
+        push    {lr}
         sub     sp, #8
         str     r0, [sp, #0]
 
-        // u*x = |u| * (not x) + |u| if u < 0
+        // u*x = |u| * (not x) + |u| if u <= 0, where the row holds -u and -v
         ldm     r2!, {r3, r4}
         asrs    r5, r3, #31
-        eors    r3, r5
+        mvns    r5, r5
         asrs    r6, r4, #31
-        subs    r3, r3, r5
+        mvns    r6, r6
+        eors    r3, r5
+        subs    r3, r5, r3
         eors    r4, r6
-        subs    r2, r4, r6
+        subs    r2, r6, r4
         mov     r4, r3
         ands    r4, r5
-        mov     r9, r6
-        ands    r6, r2
-        adds    r4, r4, r6
-        movs    r6, #8
-.Lfg_p256_k_gcd_combine_elements_74:
-        mov     r11, r0
-        mov     r8, r1
+        mov     r7, r2
+        ands    r7, r6
+        adds    r4, r4, r7
+        movs    r7, #2
+.Lfg_p256_k_gcd_combine_elements_226:
+        mov     r10, r0
+        mov     lr, r1
+        str     r7, [sp, #4]
         ldr     r7, [r1, #0]
         eors    r7, r5
+        ldr     r1, [r1, #32]
+        eors    r1, r6
         uxth    r0, r3
-        lsrs    r1, r3, #16
-        str     r5, [sp, #4]
+        mov     r11, r6
+        lsrs    r6, r3, #16
+        mov     r9, r5
         uxth    r5, r7
-        mov     r10, r6
-        lsrs    r6, r7, #16
+        mov     r12, r1
+        lsrs    r1, r7, #16
         muls    r7, r3, r7
-        muls    r0, r6, r0
-        muls    r5, r1, r5
-        muls    r1, r6, r1
-        mvns    r6, r7
-        lsrs    r6, r6, #16
-        adds    r0, r0, r6
+        muls    r0, r1, r0
+        muls    r5, r6, r5
+        muls    r6, r1, r6
+        mvns    r1, r7
+        lsrs    r1, r1, #16
+        adds    r0, r0, r1
         lsrs    r0, r0, #1
-        lsrs    r5, r5, #1
-        adds    r0, r0, r5
+        lsrs    r1, r5, #1
+        adds    r0, r0, r1
         lsrs    r0, r0, #15
-        adds    r0, r1, r0
+        adds    r0, r6, r0
         adds    r1, r4, r7
         movs    r4, #0
         adcs    r0, r4
         uxth    r5, r2
         lsrs    r6, r2, #16
-        mov     r7, r8
-        ldr     r4, [r7, #32]
-        mov     r7, r9
-        eors    r4, r7
-        lsrs    r7, r4, #16
-        mov     r12, r2
-        muls    r2, r4, r2
-        muls    r5, r7, r5
-        uxth    r4, r4
+        mov     r7, r12
+        uxth    r4, r7
+        mov     r8, r3
+        lsrs    r3, r7, #16
+        muls    r7, r2, r7
+        muls    r5, r3, r5
         muls    r4, r6, r4
-        muls    r6, r7, r6
-        mvns    r7, r2
-        lsrs    r7, r7, #16
-        adds    r5, r5, r7
-        lsrs    r5, r5, #1
+        muls    r6, r3, r6
+        mvns    r3, r7
+        lsrs    r3, r3, #16
+        adds    r3, r5, r3
+        lsrs    r3, r3, #1
         lsrs    r4, r4, #1
-        adds    r4, r5, r4
-        lsrs    r4, r4, #15
+        adds    r3, r3, r4
+        lsrs    r3, r3, #15
+        adds    r3, r6, r3
+        adds    r1, r1, r7
+        mov     r4, r10
+        str     r1, [r4, #0]
+        adcs    r0, r3
+        mov     r1, lr
+        ldr     r3, [r1, #4]
+        mov     r5, r9
+        eors    r3, r5
+        ldr     r6, [r1, #36]
+        mov     r7, r11
+        eors    r6, r7
+        mov     r7, r8
+        uxth    r1, r7
+        lsrs    r5, r7, #16
+        uxth    r4, r3
+        mov     r12, r6
+        lsrs    r6, r3, #16
+        muls    r3, r7, r3
+        muls    r1, r6, r1
+        muls    r4, r5, r4
+        muls    r5, r6, r5
+        mvns    r6, r3
+        lsrs    r6, r6, #16
+        adds    r1, r1, r6
+        lsrs    r1, r1, #1
+        lsrs    r4, r4, #1
+        adds    r1, r1, r4
+        lsrs    r1, r1, #15
+        adds    r1, r5, r1
+        adds    r0, r0, r3
+        movs    r3, #0
+        adcs    r1, r3
+        uxth    r4, r2
+        lsrs    r5, r2, #16
+        mov     r6, r12
+        uxth    r3, r6
+        lsrs    r7, r6, #16
+        muls    r6, r2, r6
+        muls    r4, r7, r4
+        muls    r3, r5, r3
+        muls    r5, r7, r5
+        mvns    r7, r6
+        lsrs    r7, r7, #16
+        adds    r4, r4, r7
+        lsrs    r4, r4, #1
+        lsrs    r3, r3, #1
+        adds    r3, r4, r3
+        lsrs    r3, r3, #15
+        adds    r3, r5, r3
+        adds    r0, r0, r6
+        mov     r4, r10
+        str     r0, [r4, #4]
+        adcs    r1, r3
+        mov     r0, lr
+        ldr     r3, [r0, #8]
+        mov     r5, r9
+        eors    r3, r5
+        ldr     r6, [r0, #40]
+        mov     r7, r11
+        eors    r6, r7
+        mov     r7, r8
+        uxth    r0, r7
+        lsrs    r5, r7, #16
+        uxth    r4, r3
+        mov     r12, r6
+        lsrs    r6, r3, #16
+        muls    r3, r7, r3
+        muls    r0, r6, r0
+        muls    r4, r5, r4
+        muls    r5, r6, r5
+        mvns    r6, r3
+        lsrs    r6, r6, #16
+        adds    r0, r0, r6
+        lsrs    r0, r0, #1
+        lsrs    r4, r4, #1
+        adds    r0, r0, r4
+        lsrs    r0, r0, #15
+        adds    r0, r5, r0
+        adds    r1, r1, r3
+        movs    r3, #0
+        adcs    r0, r3
+        uxth    r4, r2
+        lsrs    r5, r2, #16
+        mov     r6, r12
+        uxth    r3, r6
+        lsrs    r7, r6, #16
+        muls    r6, r2, r6
+        muls    r4, r7, r4
+        muls    r3, r5, r3
+        muls    r5, r7, r5
+        mvns    r7, r6
+        lsrs    r7, r7, #16
+        adds    r4, r4, r7
+        lsrs    r4, r4, #1
+        lsrs    r3, r3, #1
+        adds    r3, r4, r3
+        lsrs    r3, r3, #15
+        adds    r3, r5, r3
+        adds    r1, r1, r6
+        mov     r4, r10
+        str     r1, [r4, #8]
+        adcs    r0, r3
+        mov     r1, lr
+        ldr     r3, [r1, #12]
+        mov     r5, r9
+        eors    r3, r5
+        ldr     r6, [r1, #44]
+        mov     r7, r11
+        eors    r6, r7
+        mov     r5, r8
+        uxth    r7, r5
+        lsrs    r1, r5, #16
+        uxth    r4, r3
+        mov     r12, r6
+        lsrs    r6, r3, #16
+        muls    r3, r5, r3
+        muls    r7, r6, r7
+        muls    r4, r1, r4
+        muls    r1, r6, r1
+        mvns    r6, r3
+        lsrs    r6, r6, #16
+        adds    r6, r7, r6
+        lsrs    r6, r6, #1
+        lsrs    r4, r4, #1
         adds    r4, r6, r4
-        adds    r1, r1, r2
-        mov     r2, r11
-        stm     r2!, {r1}
-        adcs    r4, r0
-        mov     r1, r8
-        mov     r6, r10
-        ldr     r5, [sp, #4]
-        mov     r0, r2
-        mov     r2, r12
-        adds    r1, #4
-        subs    r6, #1
-        bne     .Lfg_p256_k_gcd_combine_elements_74
+        lsrs    r4, r4, #15
+        adds    r4, r1, r4
+        adds    r0, r0, r3
+        movs    r1, #0
+        adcs    r4, r1
+        uxth    r3, r2
+        lsrs    r6, r2, #16
+        mov     r7, r12
+        uxth    r1, r7
+        lsrs    r5, r7, #16
+        muls    r7, r2, r7
+        muls    r3, r5, r3
+        muls    r1, r6, r1
+        muls    r6, r5, r6
+        mvns    r5, r7
+        lsrs    r5, r5, #16
+        adds    r3, r3, r5
+        lsrs    r3, r3, #1
+        lsrs    r1, r1, #1
+        adds    r1, r3, r1
+        lsrs    r1, r1, #15
+        adds    r1, r6, r1
+        adds    r0, r0, r7
+        mov     r3, r10
+        str     r0, [r3, #12]
+        adcs    r4, r1
+        mov     r1, lr
+        ldr     r7, [sp, #4]
+        adds    r3, #16
+        mov     r0, r3
+        mov     r3, r8
+        mov     r5, r9
+        mov     r6, r11
+        adds    r1, #16
+        subs    r7, #1
+        beq     .Lfg_p256_k_gcd_combine_elements_226_end
+        b       .Lfg_p256_k_gcd_combine_elements_226
+.Lfg_p256_k_gcd_combine_elements_226_end:
+        ldr     r0, .Lfg_p256_k_gcd_combine_elements_pool0_0
 
         // the top word takes the signs of both products
-        mov     r0, r9
-        ands    r2, r0
-        ldr     r0, .Lfg_p256_k_gcd_combine_elements_pool0_0
         eors    r4, r0
         ands    r3, r5
         subs    r0, r4, r3
+        ands    r2, r6
         subs    r0, r0, r2
         ldr     r1, [sp, #0]
         str     r0, [r1, #32]
         add     sp, #8
-        bx      lr
+        pop     {pc}
         .balign 4
 .Lfg_p256_k_gcd_combine_elements_pool0_0:
         .word   0x80000000
@@ -4221,8 +4575,9 @@ fg_p256_k_gcd_combine_elements:
 // -------------------------------------------------------------------------------------------------
 // r = t less half its range, times a constant (mod p)
 //
-//     void fg_p256_k_gcd_reduce(fg_p256_limb *r, const fg_p256_limb *t);
+//     void fg_p256_k_gcd_reduce(fg_p256_fe *r, const fg_p256_limb *t);
 //
+// Leaves r < B.
 // Takes r in r0, t in r1.
 // Private to this file. Changes r0-r12, r14.
 // 138 cycles, 236 bytes of code, 8 bytes of stack.
@@ -5712,7 +6067,7 @@ fg_p256_scalarmult_fetch:
 //     int fg_p256_scalarmult(uint8_t *out, const uint8_t *scalar, const uint8_t *point);
 //
 // Takes out in r0, scalar in r1, point in r2.
-// 3,810,911 cycles, 9,094 bytes of code, 1,284 bytes of stack.
+// 3,805,831 cycles, 9,800 bytes of code, 1,284 bytes of stack.
 // -------------------------------------------------------------------------------------------------
         .section .text.fg_p256_scalarmult,"ax",%progbits
         .balign 4
@@ -6501,7 +6856,7 @@ fg_p256_scalarmult_base_scale:
 //     int fg_p256_scalarmult_base(uint8_t *out, const uint8_t *scalar);
 //
 // Takes out in r0, scalar in r1.
-// 1,348,356 cycles, 10,924 bytes of code, 548 bytes of stack.
+// 1,343,276 cycles, 11,630 bytes of code, 548 bytes of stack.
 // -------------------------------------------------------------------------------------------------
         .section .text.fg_p256_scalarmult_base,"ax",%progbits
         .balign 4

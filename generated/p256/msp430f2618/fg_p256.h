@@ -115,11 +115,11 @@ void fg_p256_int_mul(fg_p256_limb *r, const fg_p256_limb *a, const fg_p256_limb 
 void fg_p256_int_sqr(fg_p256_limb *r, const fg_p256_limb *a);
 
 // out = scalar * point, returning 0; or out = 0, returning -1
-// 8,637,300 cycles, 1,236 bytes of stack.
+// 8,626,100 cycles, 1,236 bytes of stack.
 int fg_p256_scalarmult(uint8_t *out, const uint8_t *scalar, const uint8_t *point);
 
 // out = scalar * the base point, returning 0; or out = 0, returning -1
-// 2,968,201 cycles, 484 bytes of stack.
+// 2,957,001 cycles, 484 bytes of stack.
 int fg_p256_scalarmult_base(uint8_t *out, const uint8_t *scalar);
 
 #ifdef __cplusplus

@@ -4114,8 +4114,8 @@ fg_p256_k_gcd_steps:
 //     void fg_p256_k_gcd_combine_integers(fg_p256_limb *t, const fg_p256_limb *pair, const fg_p256_limb *row);
 //
 // Takes t in r12, pair in r13, row in r14.
-// Private to this file. Changes r6-r15.
-// 650 cycles, 162 bytes of code, 6 bytes of stack.
+// Private to this file. Changes r4-r15.
+// 533 cycles, 308 bytes of code, 6 bytes of stack.
 // -------------------------------------------------------------------------------------------------
         .section .text.fg_p256_k_gcd_combine_integers,"ax",@progbits
         .balign 2
@@ -4126,68 +4126,117 @@ fg_p256_k_gcd_combine_integers:
         nop
         sub     #4, r1
 
-        // u*x = |u| * (not x) + |u| if u < 0
+        // u*x = |u| * (not x) + |u| if u <= 0, where the row holds -u and -v
         mov     @r14+, r15
         mov     r15, r11
         add     r15, r11
         subc    r11, r11
-        inv     r11
         mov     @r14, r10
         mov     r10, r9
         add     r10, r9
         subc    r9, r9
-        inv     r9
         xor     r11, r15
-        sub     r11, r15
+        mov     r11, r8
+        sub     r15, r8
         xor     r9, r10
-        sub     r9, r10
-        mov     r15, r14
+        mov     r9, r15
+        sub     r10, r15
+        mov     r8, r14
         and     r11, r14
-        mov     r10, r8
-        and     r9, r8
-        add     r8, r14
-        mov     #17, r8
+        mov     r15, r10
+        and     r9, r10
+        add     r10, r14
+        mov     #4, r10
         mov     r12, r7
         mov     r13, r6
         mov     r12, 0(r1)
         mov     r13, 2(r1)
-.Lfg_p256_k_gcd_combine_integers_41:
+.Lfg_p256_k_gcd_combine_integers_77:
         mov     @r6+, r13
         xor     r11, r13
-        mov     32(r6), r12
-        xor     r9, r12
-        mov     r15, &0x04c0  // MPY
-        mov     r13, &0x04c8  // OP2
+        mov     @r6+, r12
+        xor     r11, r12
+        mov     30(r6), r5
+        xor     r9, r5
+        mov     32(r6), r4
+        xor     r9, r4
+        mov     r13, &0x04d0  // MPY32L
+        mov     r12, &0x04d2  // MPY32H
+        mov     r8, &0x04c8  // OP2
         mov     #0x4ce, r13
-        mov     r10, &0x04c4  // MAC
-        mov     r12, &0x04c8  // OP2
-        sub     #4, r13
-        add     @r13+, r14  // RESLO
+        add     #22, r13
+        mov     r5, &0x04d8  // MAC32L
+        mov     r4, &0x04da  // MAC32H
+        mov     r15, &0x04c8  // OP2
+        mov     @r6+, r12
+        add     @r13+, r14  // RES0
         mov     r14, 0(r7)
         mov     #0, r14
+        addc    @r13+, r14  // RES1
+        mov     r14, 2(r7)
+        mov     #0, r14
+        addc    @r13, r14  // RES2
+        xor     r11, r12
+        mov     @r6+, r5
+        xor     r11, r5
+        mov     30(r6), r4
+        xor     r9, r4
+        mov     32(r6), r13
+        xor     r9, r13
+        mov     r12, &0x04d0  // MPY32L
+        mov     r5, &0x04d2  // MPY32H
+        mov     r8, &0x04c8  // OP2
+        nop
+        nop
+        nop
+        nop
+        mov     r4, &0x04d8  // MAC32L
+        mov     r13, &0x04da  // MAC32H
+        mov     r15, &0x04c8  // OP2
+        mov     #0x4ce, r13
+        add     #22, r13
+        add     @r13+, r14  // RES0
+        mov     r14, 4(r7)
+        mov     #0, r14
+        addc    @r13+, r14  // RES1
+        mov     r14, 6(r7)
+        mov     #0, r14
+        addc    @r13, r14  // RES2
+        add     #8, r7
+        sub     #1, r10
+        jne     .Lfg_p256_k_gcd_combine_integers_77
+        mov     2(r1), r12
+        mov     r11, r10
+        xor     32(r12), r10
+        mov     r9, r7
+        xor     66(r12), r7
+        mov     r8, &0x04c0  // MPY
+        mov     r10, &0x04c8  // OP2
+        sub     #30, r13
+        mov     r15, &0x04c4  // MAC
+        mov     r7, &0x04c8  // OP2
+        mov     @r1, r10
+        add     @r13+, r14  // RESLO
+        mov     r14, 32(r10)
+        mov     #0, r14
         addc    @r13+, r14  // RESHI
-        add     #2, r7
-        sub     #1, r8
-        jne     .Lfg_p256_k_gcd_combine_integers_41
 
         // the top word takes the signs of both products
-        mov     2(r1), r13
-        mov     32(r13), r12
-        add     r12, r12
-        subc    r12, r12
-        inv     r12
-        xor     r12, r11
-        and     r11, r15
+        mov     32(r12), r13
+        add     r13, r13
+        subc    r13, r13
+        inv     r13
+        xor     r13, r11
+        and     r11, r8
+        sub     r8, r14
+        mov     66(r12), r13
+        add     r13, r13
+        subc    r13, r13
+        inv     r13
+        xor     r13, r9
+        and     r9, r15
         sub     r15, r14
-        mov     66(r13), r15
-        add     r15, r15
-        subc    r15, r15
-        inv     r15
-        xor     r15, r9
-        and     r9, r10
-        sub     r10, r14
-        mov     @r1, r15
-        mov     r14, 34(r15)
+        mov     r14, 34(r10)
         add     #4, r1
         nop
         pop     r2
@@ -4270,8 +4319,8 @@ fg_p256_k_gcd_shrink:
 //     void fg_p256_k_gcd_combine_elements(fg_p256_limb *t, const fg_p256_limb *pair, const fg_p256_limb *row);
 //
 // Takes t in r12, pair in r13, row in r14.
-// Private to this file. Changes r6-r15.
-// 597 cycles, 132 bytes of code, 4 bytes of stack.
+// Private to this file. Changes r4-r15.
+// 484 cycles, 236 bytes of code, 4 bytes of stack.
 // -------------------------------------------------------------------------------------------------
         .section .text.fg_p256_k_gcd_combine_elements,"ax",@progbits
         .balign 2
@@ -4282,54 +4331,90 @@ fg_p256_k_gcd_combine_elements:
         nop
         sub     #2, r1
 
-        // u*x = |u| * (not x) + |u| if u < 0
+        // u*x = |u| * (not x) + |u| if u <= 0, where the row holds -u and -v
         mov     @r14+, r15
         mov     r15, r11
         add     r15, r11
         subc    r11, r11
-        inv     r11
         mov     @r14, r10
         mov     r10, r9
         add     r10, r9
         subc    r9, r9
-        inv     r9
         xor     r11, r15
-        sub     r11, r15
+        mov     r11, r8
+        sub     r15, r8
         xor     r9, r10
-        sub     r9, r10
-        mov     r15, r14
+        mov     r9, r15
+        sub     r10, r15
+        mov     r8, r14
         and     r11, r14
-        mov     r10, r8
-        and     r9, r8
-        add     r8, r14
-        mov     #16, r8
+        mov     r15, r10
+        and     r9, r10
+        add     r10, r14
+        mov     #4, r10
         mov     r12, r7
         mov     r12, 0(r1)
-.Lfg_p256_k_gcd_combine_elements_40:
+.Lfg_p256_k_gcd_combine_elements_76:
         mov     @r13+, r12
         xor     r11, r12
-        mov     30(r13), r6
-        xor     r9, r6
-        mov     r15, &0x04c0  // MPY
-        mov     r12, &0x04c8  // OP2
+        mov     @r13+, r6
+        xor     r11, r6
+        mov     28(r13), r5
+        xor     r9, r5
+        mov     30(r13), r4
+        xor     r9, r4
+        mov     r12, &0x04d0  // MPY32L
+        mov     r6, &0x04d2  // MPY32H
+        mov     r8, &0x04c8  // OP2
         mov     #0x4ce, r12
-        mov     r10, &0x04c4  // MAC
-        mov     r6, &0x04c8  // OP2
-        sub     #4, r12
-        add     @r12+, r14  // RESLO
+        add     #22, r12
+        mov     r5, &0x04d8  // MAC32L
+        mov     r4, &0x04da  // MAC32H
+        mov     r15, &0x04c8  // OP2
+        mov     @r13+, r6
+        add     @r12+, r14  // RES0
         mov     r14, 0(r7)
         mov     #0, r14
-        addc    @r12+, r14  // RESHI
-        add     #2, r7
-        sub     #1, r8
-        jne     .Lfg_p256_k_gcd_combine_elements_40
+        addc    @r12+, r14  // RES1
+        mov     r14, 2(r7)
+        mov     #0, r14
+        addc    @r12, r14  // RES2
+        xor     r11, r6
+        mov     @r13+, r5
+        xor     r11, r5
+        mov     28(r13), r4
+        xor     r9, r4
+        mov     30(r13), r12
+        xor     r9, r12
+        mov     r6, &0x04d0  // MPY32L
+        mov     r5, &0x04d2  // MPY32H
+        mov     r8, &0x04c8  // OP2
+        nop
+        nop
+        nop
+        nop
+        mov     r4, &0x04d8  // MAC32L
+        mov     r12, &0x04da  // MAC32H
+        mov     r15, &0x04c8  // OP2
+        mov     #0x4ce, r12
+        add     #22, r12
+        add     @r12+, r14  // RES0
+        mov     r14, 4(r7)
+        mov     #0, r14
+        addc    @r12+, r14  // RES1
+        mov     r14, 6(r7)
+        mov     #0, r14
+        addc    @r12, r14  // RES2
+        add     #8, r7
+        sub     #1, r10
+        jne     .Lfg_p256_k_gcd_combine_elements_76
 
         // the top word takes the signs of both products
         xor     #0x8000, r14
-        and     r11, r15
+        and     r11, r8
+        sub     r8, r14
+        and     r9, r15
         sub     r15, r14
-        and     r9, r10
-        sub     r10, r14
         mov     @r1, r15
         mov     r14, 32(r15)
         add     #2, r1
@@ -4342,8 +4427,9 @@ fg_p256_k_gcd_combine_elements:
 // -------------------------------------------------------------------------------------------------
 // r = t less half its range, times a constant (mod p)
 //
-//     void fg_p256_k_gcd_reduce(fg_p256_limb *r, const fg_p256_limb *t);
+//     void fg_p256_k_gcd_reduce(fg_p256_fe *r, const fg_p256_limb *t);
 //
+// Leaves r < B.
 // Takes r in r12, t in r13.
 // Private to this file. Changes r4-r15.
 // 319 cycles, 478 bytes of code, 20 bytes of stack.
@@ -5570,7 +5656,7 @@ fg_p256_framed_is_zero:
         .type   fg_p256_scalarmult_load, @function
 fg_p256_scalarmult_load:
         mov     #178, r12
-        mov     #274, r13
+        mov     #0x112, r13
         call    #fg_p256_framed_copy
         mov     #50, r12
         mov     #242, r13
@@ -5630,7 +5716,7 @@ fg_p256_scalarmult_double:
         mov     r12, r13
         call    #fg_p256_k_sqr
         mov     r1, r12
-        add     #304, r12
+        add     #0x130, r12
         mov     r1, r13
         add     #48, r13
         call    #fg_p256_k_sqr
@@ -5650,7 +5736,7 @@ fg_p256_scalarmult_double:
         mov     r1, r14
         add     #144, r14
         mov     r1, r15
-        add     #304, r15
+        add     #0x130, r15
         call    #fg_p256_k_linear_1_m1_m1
         mov     r1, r12
         add     #144, r12
@@ -5685,7 +5771,7 @@ fg_p256_scalarmult_double:
         add     #48, r12
         mov     r12, r13
         mov     r1, r14
-        add     #304, r14
+        add     #0x130, r14
         call    #fg_p256_k_sub
         ret
         .size   fg_p256_scalarmult_double, . - fg_p256_scalarmult_double
@@ -5703,7 +5789,7 @@ fg_p256_scalarmult_scale:
         mov     #82, r12
         mov     #114, r13
         call    #fg_p256_framed_sqr
-        mov     #274, r12
+        mov     #0x112, r12
         mov     r12, r13
         mov     #82, r14
         call    #fg_p256_framed_mul
@@ -5730,7 +5816,7 @@ fg_p256_scalarmult_scale:
 fg_p256_scalarmult_add:
         mov     #178, r12
         mov     r12, r13
-        mov     #274, r14
+        mov     #0x112, r14
         call    #fg_p256_framed_sub
         mov     #146, r12
         mov     #50, r13
@@ -5751,7 +5837,7 @@ fg_p256_scalarmult_add:
         mov     r12, r13
         mov     #50, r14
         call    #fg_p256_framed_mul
-        mov     #274, r12
+        mov     #0x112, r12
         mov     r12, r13
         mov     #50, r14
         call    #fg_p256_framed_mul
@@ -5772,10 +5858,10 @@ fg_p256_scalarmult_add:
         add     #48, r13
         mov     r12, r14
         mov     r1, r15
-        add     #272, r15
+        add     #0x110, r15
         call    #fg_p256_k_linear_1_m1_m2
         mov     #50, r12
-        mov     #274, r13
+        mov     #0x112, r13
         mov     #178, r14
         call    #fg_p256_framed_sub
         mov     #50, r12
@@ -5818,19 +5904,19 @@ fg_p256_framed_select:
         .type   fg_p256_scalarmult_fetch, @function
 fg_p256_scalarmult_fetch:
         mov     r1, r12
-        add     #336, r12
+        add     #0x150, r12
         call    #fg_p256_k_digit_256_255_254_253
         mov     r12, 12(r1)
         mov     r1, r12
-        add     #272, r12
+        add     #0x110, r12
         mov     r1, r13
-        add     #816, r13
+        add     #0x330, r13
         mov     12(r1), r14
         call    #fg_p256_k_lookup_8_in_ram
         mov     r1, r12
         add     #80, r12
         mov     r1, r13
-        add     #560, r13
+        add     #0x230, r13
         mov     12(r1), r14
         call    #fg_p256_k_lookup_8_in_ram
         mov     r1, r12
@@ -5852,7 +5938,7 @@ fg_p256_scalarmult_fetch:
 //     int fg_p256_scalarmult(uint8_t *out, const uint8_t *scalar, const uint8_t *point);
 //
 // Takes out in r12, scalar in r13, point in r14.
-// 5,742,120 cycles, 13,558 bytes of code, 1,180 bytes of stack.
+// 5,723,720 cycles, 13,808 bytes of code, 1,180 bytes of stack.
 // -------------------------------------------------------------------------------------------------
         .section .text.fg_p256_scalarmult,"ax",@progbits
         .balign 2
@@ -5860,7 +5946,7 @@ fg_p256_scalarmult_fetch:
         .type   fg_p256_scalarmult, @function
 fg_p256_scalarmult:
         .word   0x156a  // pushm.w #7, r10
-        sub     #1070, r1
+        sub     #0x42e, r1
         mov     r12, 0(r1)
         mov     r13, 2(r1)
         mov     r14, 4(r1)
@@ -5886,7 +5972,7 @@ fg_p256_scalarmult:
         mov     r1, r12
         add     #78, r12
         call    #fg_p256_k_constant_hdc953597
-        mov     #272, r12
+        mov     #0x110, r12
         mov     #80, r13
         mov     #16, r14
         call    #fg_p256_framed_mul
@@ -5895,11 +5981,11 @@ fg_p256_scalarmult:
         mov     #48, r14
         call    #fg_p256_framed_mul
         mov     #48, r12
-        mov     #272, r13
+        mov     #0x110, r13
         call    #fg_p256_framed_sqr
         mov     #48, r12
         mov     r12, r13
-        mov     #272, r14
+        mov     #0x110, r14
         call    #fg_p256_framed_mul
         mov     r1, r12
         add     #78, r12
@@ -5908,7 +5994,7 @@ fg_p256_scalarmult:
         mov     #16, r13
         call    #fg_p256_framed_sqr
         mov     #144, r12
-        mov     #272, r13
+        mov     #0x110, r13
         mov     r13, r14
         call    #fg_p256_framed_add
         mov     #48, r12
@@ -5925,7 +6011,7 @@ fg_p256_scalarmult:
         call    #fg_p256_framed_sub
         mov     #48, r12
         mov     r12, r13
-        mov     #272, r14
+        mov     #0x110, r14
         call    #fg_p256_framed_sub
         mov     #48, r12
         call    #fg_p256_framed_is_zero
@@ -5944,20 +6030,20 @@ fg_p256_scalarmult:
         call    #fg_p256_scalarmult_double
         call    #fg_p256_scalarmult_scale
         mov     r1, r12
-        add     #814, r12
+        add     #0x32e, r12
         mov     r1, r13
-        add     #270, r13
+        add     #0x10e, r13
         call    #fg_p256_k_copy
-        mov     #272, r12
+        mov     #0x110, r12
         mov     #176, r13
         call    #fg_p256_framed_copy
         mov     r1, r12
         add     #174, r12
         mov     r1, r13
-        add     #814, r13
+        add     #0x32e, r13
         call    #fg_p256_k_copy
         mov     r1, r12
-        add     #558, r12
+        add     #0x22e, r12
         mov     r1, r13
         add     #238, r13
         call    #fg_p256_k_copy
@@ -5967,10 +6053,10 @@ fg_p256_scalarmult:
         mov     r1, r12
         add     #46, r12
         mov     r1, r13
-        add     #558, r13
+        add     #0x22e, r13
         call    #fg_p256_k_copy
         mov     r1, r12
-        add     #302, r12
+        add     #0x12e, r12
         mov     r1, r13
         add     #110, r13
         call    #fg_p256_k_copy
@@ -5978,19 +6064,19 @@ fg_p256_scalarmult:
 .Lfg_p256_scalarmult_1:
         call    #fg_p256_scalarmult_add
         mov     r1, r12
-        add     #1070, r12
+        add     #0x42e, r12
         sub     10(r1), r12
         mov     r1, r13
         add     #174, r13
         call    #fg_p256_k_copy
         mov     r1, r12
-        add     #814, r12
+        add     #0x32e, r12
         sub     10(r1), r12
         mov     r1, r13
         add     #46, r13
         call    #fg_p256_k_copy
         mov     r1, r12
-        add     #558, r12
+        add     #0x22e, r12
         sub     10(r1), r12
         mov     r1, r13
         add     #78, r13
@@ -6009,29 +6095,29 @@ fg_p256_scalarmult:
         mov     r1, r12
         add     #110, r12
         call    #fg_p256_k_one
-        mov     #256, 10(r1)
+        mov     #0x100, 10(r1)
 .Lfg_p256_scalarmult_2:
         mov     r1, r12
-        add     #270, r12
+        add     #0x10e, r12
         mov     r1, r13
-        add     #782, r13
+        add     #0x30e, r13
         add     10(r1), r13
         call    #fg_p256_k_copy
         mov     r1, r12
         add     #238, r12
         mov     r1, r13
-        add     #526, r13
+        add     #0x20e, r13
         add     10(r1), r13
         call    #fg_p256_k_copy
         call    #fg_p256_scalarmult_scale
         mov     r1, r12
-        add     #782, r12
+        add     #0x30e, r12
         add     10(r1), r12
         mov     r1, r13
-        add     #270, r13
+        add     #0x10e, r13
         call    #fg_p256_k_copy
         mov     r1, r12
-        add     #526, r12
+        add     #0x20e, r12
         add     10(r1), r12
         mov     r1, r13
         add     #238, r13
@@ -6040,7 +6126,7 @@ fg_p256_scalarmult:
         add     #110, r12
         mov     r12, r13
         mov     r1, r14
-        add     #270, r14
+        add     #0x10e, r14
         add     10(r1), r14
         call    #fg_p256_k_mul
         sub     #32, 10(r1)
@@ -6056,7 +6142,7 @@ fg_p256_scalarmult:
         call    #fg_p256_k_is_scalar
         mov     r12, 2(r1)
         mov     r1, r12
-        add     #334, r12
+        add     #0x14e, r12
         mov     r1, r13
         add     #46, r13
         call    #fg_p256_k_recode_256
@@ -6069,7 +6155,7 @@ fg_p256_scalarmult:
         call    #fg_p256_scalarmult_weigh
         call    #fg_p256_scalarmult_double
         mov     r1, r12
-        add     #334, r12
+        add     #0x14e, r12
         call    #fg_p256_k_shift_34
         mov     #3, 10(r1)
 .Lfg_p256_scalarmult_4:
@@ -6077,11 +6163,11 @@ fg_p256_scalarmult:
         add     #78, r12
         mov     r12, r13
         mov     r1, r14
-        add     #302, r14
+        add     #0x12e, r14
         call    #fg_p256_k_mul
         call    #fg_p256_scalarmult_double
         mov     r1, r12
-        add     #334, r12
+        add     #0x14e, r12
         call    #fg_p256_k_shift_34
         sub     #1, 10(r1)
         jne     .Lfg_p256_scalarmult_4
@@ -6096,30 +6182,30 @@ fg_p256_scalarmult:
         call    #fg_p256_framed_is_zero
         mov     r12, 12(r1)
         call    #fg_p256_scalarmult_fetch
-        mov     #336, r12
+        mov     #0x150, r12
         mov     #176, r13
         call    #fg_p256_framed_copy
-        mov     #368, r12
+        mov     #0x170, r12
         mov     #48, r13
         call    #fg_p256_framed_copy
-        mov     #400, r12
+        mov     #0x190, r12
         mov     #112, r13
         call    #fg_p256_framed_copy
         call    #fg_p256_scalarmult_load
         call    #fg_p256_scalarmult_weigh
         call    #fg_p256_scalarmult_double
         mov     #176, r12
-        mov     #336, r13
+        mov     #0x150, r13
         mov     r12, r14
         mov     12(r1), r15
         call    #fg_p256_framed_select
         mov     #48, r12
-        mov     #368, r13
+        mov     #0x170, r13
         mov     r12, r14
         mov     12(r1), r15
         call    #fg_p256_framed_select
         mov     #112, r12
-        mov     #400, r13
+        mov     #0x190, r13
         mov     r12, r14
         mov     12(r1), r15
         call    #fg_p256_framed_select
@@ -6139,7 +6225,7 @@ fg_p256_scalarmult:
         mov     #176, r13
         mov     r13, r14
         call    #fg_p256_framed_add
-        mov     #272, r12
+        mov     #0x110, r12
         mov     #16, r13
         mov     r13, r14
         call    #fg_p256_framed_add
@@ -6169,10 +6255,10 @@ fg_p256_scalarmult:
         mov     r1, r12
         add     #14, r12
         mov     r1, r13
-        add     #302, r13
+        add     #0x12e, r13
         call    #fg_p256_k_gcd_start
         mov     r1, r12
-        add     #336, r12
+        add     #0x150, r12
         mov     r1, r13
         add     #110, r13
         call    #fg_p256_k_to_bytes
@@ -6190,29 +6276,29 @@ fg_p256_scalarmult:
         mov     r1, r12
         add     #14, r12
         mov     r1, r13
-        add     #302, r13
+        add     #0x12e, r13
         call    #fg_p256_k_gcd_steps
         mov     r1, r12
         add     #24, r12
         mov     r1, r13
-        add     #302, r13
+        add     #0x12e, r13
         mov     r1, r14
         add     #14, r14
         call    #fg_p256_k_gcd_combine_integers
         mov     r1, r12
         add     #60, r12
         mov     r1, r13
-        add     #302, r13
+        add     #0x12e, r13
         mov     r1, r14
         add     #18, r14
         call    #fg_p256_k_gcd_combine_integers
         mov     r1, r12
-        add     #302, r12
+        add     #0x12e, r12
         mov     r1, r13
         add     #24, r13
         call    #fg_p256_k_gcd_shrink
         mov     r1, r12
-        add     #336, r12
+        add     #0x150, r12
         mov     r1, r13
         add     #60, r13
         call    #fg_p256_k_gcd_shrink
@@ -6285,7 +6371,7 @@ fg_p256_scalarmult:
         // Write x and y, and return -1 if there was no inverse
         mov     @r1, r12
         mov     r1, r13
-        add     #270, r13
+        add     #0x10e, r13
         call    #fg_p256_k_to_bytes_be
         mov     @r1, r12
         add     #32, r12
@@ -6297,7 +6383,7 @@ fg_p256_scalarmult:
         mov     r12, 0(r1)
         mov     #0, r12
         sub     @r1, r12
-        add     #1070, r1
+        add     #0x42e, r1
         .word   0x1764  // popm.w #7, r10
         ret
         .size   fg_p256_scalarmult, . - fg_p256_scalarmult
@@ -6556,7 +6642,7 @@ fg_p256_k_lookup_32_in_flash:
         .type   fg_p256_scalarmult_base_fetch, @function
 fg_p256_scalarmult_base_fetch:
         mov     r1, r12
-        add     #286, r12
+        add     #0x11e, r12
         call    #fg_p256_k_digit_258_215_172_129_86_43
         mov     r12, 6(r1)
         mov     r1, r12
@@ -6592,7 +6678,7 @@ fg_p256_scalarmult_base_fetch:
         .balign 2
         .type   fg_p256_scalarmult_base_load, @function
 fg_p256_scalarmult_base_load:
-        mov     #256, r12
+        mov     #0x100, r12
         mov     #54, r13
         call    #fg_p256_framed_copy
         mov     #224, r12
@@ -6625,11 +6711,11 @@ fg_p256_scalarmult_base_double:
         mov     r12, r14
         call    #fg_p256_framed_mul
         mov     #224, r12
-        mov     #256, r13
+        mov     #0x100, r13
         mov     #12, r14
         call    #fg_p256_framed_add
         mov     #12, r12
-        mov     #256, r13
+        mov     #0x100, r13
         mov     r12, r14
         call    #fg_p256_framed_sub
         mov     #12, r12
@@ -6641,7 +6727,7 @@ fg_p256_scalarmult_base_double:
         mov     r12, r13
         call    #fg_p256_k_linear_3
         mov     #54, r12
-        mov     #256, r13
+        mov     #0x100, r13
         mov     #128, r14
         call    #fg_p256_framed_mul
         mov     #128, r12
@@ -6708,7 +6794,7 @@ fg_p256_scalarmult_base_scale:
 //     int fg_p256_scalarmult_base(uint8_t *out, const uint8_t *scalar);
 //
 // Takes out in r12, scalar in r13.
-// 2,114,182 cycles, 14,662 bytes of code, 428 bytes of stack.
+// 2,095,782 cycles, 14,912 bytes of code, 428 bytes of stack.
 // -------------------------------------------------------------------------------------------------
         .section .text.fg_p256_scalarmult_base,"ax",@progbits
         .balign 2
@@ -6716,7 +6802,7 @@ fg_p256_scalarmult_base_scale:
         .type   fg_p256_scalarmult_base, @function
 fg_p256_scalarmult_base:
         .word   0x156a  // pushm.w #7, r10
-        sub     #318, r1
+        sub     #0x13e, r1
         mov     r12, 0(r1)
         mov     r13, 2(r1)
 
@@ -6730,7 +6816,7 @@ fg_p256_scalarmult_base:
         call    #fg_p256_k_is_scalar
         mov     r12, 2(r1)
         mov     r1, r12
-        add     #284, r12
+        add     #0x11c, r12
         mov     r1, r13
         add     #8, r13
         call    #fg_p256_k_recode_258
@@ -6742,7 +6828,7 @@ fg_p256_scalarmult_base:
         // Q = 2Q + the entry for the next digit
         call    #fg_p256_scalarmult_base_double
         mov     r1, r12
-        add     #284, r12
+        add     #0x11c, r12
         call    #fg_p256_k_shift_34
         call    #fg_p256_scalarmult_base_fetch
         call    #fg_p256_scalarmult_base_scale
@@ -6817,7 +6903,7 @@ fg_p256_scalarmult_base:
         call    #fg_p256_k_is_zero
         mov     r12, 6(r1)
         call    #fg_p256_scalarmult_base_fetch
-        mov     #286, r12
+        mov     #0x11e, r12
         mov     #254, r13
         call    #fg_p256_framed_copy
         mov     #190, r12
@@ -6829,7 +6915,7 @@ fg_p256_scalarmult_base:
         call    #fg_p256_scalarmult_base_load
         call    #fg_p256_scalarmult_base_double
         mov     #254, r12
-        mov     #286, r13
+        mov     #0x11e, r13
         mov     r12, r14
         mov     6(r1), r15
         call    #fg_p256_framed_select
@@ -6882,7 +6968,7 @@ fg_p256_scalarmult_base:
         add     #250, r13
         call    #fg_p256_k_gcd_start
         mov     r1, r12
-        add     #284, r12
+        add     #0x11c, r12
         mov     r1, r13
         add     #82, r13
         call    #fg_p256_k_to_bytes
@@ -6922,7 +7008,7 @@ fg_p256_scalarmult_base:
         add     #150, r13
         call    #fg_p256_k_gcd_shrink
         mov     r1, r12
-        add     #284, r12
+        add     #0x11c, r12
         mov     r1, r13
         add     #114, r13
         call    #fg_p256_k_gcd_shrink
@@ -7009,7 +7095,7 @@ fg_p256_scalarmult_base:
         mov     r12, 0(r1)
         mov     #0, r12
         sub     @r1, r12
-        add     #318, r1
+        add     #0x13e, r1
         .word   0x1764  // popm.w #7, r10
         ret
         .size   fg_p256_scalarmult_base, . - fg_p256_scalarmult_base

@@ -116,11 +116,11 @@ void fg_p256_int_mul(fg_p256_limb *r, const fg_p256_limb *a, const fg_p256_limb 
 void fg_p256_int_sqr(fg_p256_limb *r, const fg_p256_limb *a);
 
 // out = scalar * point, returning 0; or out = 0, returning -1
-// 5,742,120 cycles, 1,180 bytes of stack.
+// 5,723,720 cycles, 1,180 bytes of stack.
 int fg_p256_scalarmult(uint8_t *out, const uint8_t *scalar, const uint8_t *point);
 
 // out = scalar * the base point, returning 0; or out = 0, returning -1
-// 2,114,182 cycles, 428 bytes of stack.
+// 2,095,782 cycles, 428 bytes of stack.
 int fg_p256_scalarmult_base(uint8_t *out, const uint8_t *scalar);
 
 #ifdef __cplusplus
