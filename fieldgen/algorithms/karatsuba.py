@@ -13,6 +13,7 @@ from fieldgen.selection.builder import Builder, Memory
 from fieldgen.selection.kernel import Kernel, Word
 from fieldgen.selection.words import padded
 
+LONG_SUBROUTINE = 6
 LONG_ENOUGH_TO_COPY = 4
 # From this size up, the phases of the second level get comments too.
 NOTED_BITS = 192
@@ -157,8 +158,9 @@ class Multiplier:
         low = list(self._balanced(b, lows, (), depth + 1, within("L")))
         early = differences() if shape.early_differences else None
         note(f"T = {formula.format('a1', 'b1')} + L div X")
-        if length == 2 * half:
-            high = self._balanced(b, highs, low[half:], depth + 1, within("T"))
+        # A long subroutine's spare top words are kept, since it is hard to prove that they are zero.
+        if length == 2 * half or (depth + 1 in shape.shared and half >= LONG_SUBROUTINE):
+            high = self._balanced(b, [padded(x, half) for x in highs], low[half:], depth + 1, within("T"))
         else:
             uneven = list(self._balanced(b, highs, (), depth + 1, within("T")))
             high = Summation(b, [Term(uneven), Term(low[half:])], max(len(uneven), half) + 1, shape.block)

@@ -123,6 +123,13 @@ def test_awkward_primes_are_proved(prime, device, reduction):
             2**118 - 2**58 + 1, "cortex-m0", ("montgomery", "blocks"), Shape(), id="constants of ones"
         ),
         pytest.param(223, "msp430fr5969", ("solinas", "bits"), Shape(), id="one byte"),
+        pytest.param(
+            2**197 - 75,
+            "atmega2560",
+            ("pseudo-mersenne", "bits"),
+            Shape(2, method="zigzag", block=4, shared=(1, 2)),
+            id="odd halves in nested subroutines",
+        ),
     ],
 )
 def test_awkward_choices_are_proved(prime, device, reduction, shape):
