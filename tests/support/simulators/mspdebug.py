@@ -17,7 +17,7 @@ class Mspdebug(Simulator):
         registers = {0: self.pc, SR: self.read_status(STATUS), **{n: self.r[n] for n in (SP, *range(4, 16))}}
         with tempfile.TemporaryDirectory() as name:
             folder = Path(name)
-            (folder / "before").write_bytes(self.flat_memory()[low:])
+            (folder / "before").write_bytes(self.flat_memory()[low:0x10000])
             commands = [
                 "simio add hwmult multiplier",
                 f"load_raw before {low}",
