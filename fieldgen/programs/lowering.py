@@ -74,16 +74,19 @@ class Lowering:
         return step if isinstance(step, Call) else None
 
     def _call(self, call: Call, depth: int) -> list[Line]:
+        lines = self.calls.call(*self._callee(call, depth))
+        if call.result:
+            lines += self.calls.store(self.calls.abi.result, self.frame.offsets[call.result] + depth)
+        return lines
+
+    def _callee(self, call: Call, depth: int) -> tuple[str, list[Argument]]:
         symbol = self.tools.link(call.contract)
         arguments = [self._argument(operand, depth) for operand in call.operands]
         offsets = {at: each.offset for at, each in enumerate(arguments) if isinstance(each, Address)}
         if call in self.stubbed and all(offset in self.calls.stub_offsets for offset in offsets.values()):
             symbol = self._stub(call.contract.name, symbol, list(offsets))
             arguments = [Offset(offsets[at]) if at in offsets else each for at, each in enumerate(arguments)]
-        lines = self.calls.call(symbol, arguments)
-        if call.result:
-            lines += self.calls.store(self.calls.abi.result, self.frame.offsets[call.result] + depth)
-        return lines
+        return symbol, arguments
 
     def _stubbed_calls(self) -> set[Call]:
         """Those that are worth shortening, of the calls whose pointers are all fixed places in the frame."""
@@ -111,9 +114,21 @@ class Lowering:
                 name += f"_{len(self.subroutines)}"
             symbol = self.subroutines[subroutine, depth] = f"{self.symbol}_{name}"
             contract = Contract(f"{self.program.contract.name}_{name}", subroutine.summary, ())
-            lines = self.calls.subroutine(self._lines(subroutine.body, depth))
+            lines = self._subroutine_lines(subroutine.body, depth)
             self.listing.routines[symbol] = Routine(symbol, "inner", contract, tuple(lines))
         return self.subroutines[subroutine, depth]
+
+    def _subroutine_lines(self, body: tuple[Step, ...], depth: int) -> list[Line]:
+        """Where a linker may turn a final call into a jump, and so move SP, that call is a jump already."""
+        with_code = [step for step in body if isinstance(step, Repeat | Subroutine) or self._as_call(step)]
+        if self.calls.linker_makes_jumps and with_code:
+            last = with_code[-1]
+            before = body[: len(body) - 1 - body[::-1].index(last)]
+            if isinstance(last, Subroutine):
+                return self._lines(before, depth) + self.calls.jump(self._subroutine(last, depth), [])
+            if (call := self._as_call(last)) and not call.result:
+                return self._lines(before, depth) + self.calls.jump(*self._callee(call, depth))
+        return self.calls.subroutine(self._lines(body, depth))
 
     def _argument(self, operand: Operand, depth: int) -> Argument:
         offsets = self.frame.offsets

@@ -56,6 +56,8 @@ class Calls(ABC):
     link_bytes: int
     # The frame offsets that a stub can take: none if a call through it would be no shorter.
     stub_offsets = range(0)
+    # Whether a linker may replace a call and the return after it by a jump.
+    linker_makes_jumps = False
 
     def __init__(self, target: Target, options: Options) -> None:
         self.abi = target.abi
@@ -82,6 +84,10 @@ class Calls(ABC):
     @abstractmethod
     def call(self, symbol: str, arguments: Sequence[Argument]) -> list[Line]:
         """Sets the first argument registers and calls a kernel or subroutine, however far away."""
+
+    def jump(self, symbol: str, arguments: Sequence[Argument]) -> list[Line]:
+        """Like `call`, but the callee returns to this routine's caller."""
+        raise NotImplementedError
 
     def stub(self, symbol: str, positions: Sequence[int]) -> list[Line]:
         """Adds the stack pointer to the arguments at these positions, and jumps to a kernel."""

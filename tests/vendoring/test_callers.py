@@ -151,6 +151,21 @@ def test_the_linker_keeps_only_what_is_called(tmp_path, device):
     assert sum(ours.values()) == functions["one"]["code_bytes"] + functions["inv"]["code_bytes"]
 
 
+@pytest.mark.parametrize(
+    ("spec", "options"),
+    [
+        ("curve25519", {}),
+        ("p256", {}),
+        pytest.param("p256", {"scalarmult": "ladder"}, marks=pytest.mark.sweep),
+        pytest.param("secp256k1", {"optimize": "size"}, marks=pytest.mark.sweep),
+    ],
+)
+def test_relaxing_changes_no_result(tmp_path, spec, options):
+    """The linker turns a call before a return into a jump, which would shift offsets from SP."""
+    check = selftest(tmp_path, spec, "atmega2560", **options)
+    assert passes(link(tmp_path, "atmega2560", f"return {check};", ["-Os", "-mrelax"]), "atmega2560")
+
+
 @pytest.mark.parametrize("relax", [[], ["-mrelax"]], ids=["plain", "relaxed"])
 def test_code_and_tables_work_far_apart_and_above_64_kb(tmp_path, relax):
     check = selftest(tmp_path, "mote159", "atmega2560")

@@ -16,6 +16,7 @@ _BRANCH_REACH, _RJMP_REACH = 126, 4092
 
 class AvrCalls(Calls):
     pointer_bytes = 2
+    linker_makes_jumps = True  # With -mrelax.
 
     def __init__(self, target: AvrTarget, options: Options) -> None:
         super().__init__(target, options)
@@ -36,6 +37,14 @@ class AvrCalls(Calls):
         return [*body, Instruction("ret", self.cycles.ret, 2, "call")]
 
     def call(self, symbol: str, arguments: Sequence[Argument]) -> list[Line]:
+        call = Instruction(f"call {symbol}", self.cycles.call, 4, "call", self.link_bytes, symbol, calls=True)
+        return [*self._pass(arguments, self.link_bytes), call]
+
+    def jump(self, symbol: str, arguments: Sequence[Argument]) -> list[Line]:
+        jump = Instruction(f"jmp {symbol}", self.cycles.jmp, 4, "call", refers=symbol, calls=True)
+        return [*self._pass(arguments, 0), jump]
+
+    def _pass(self, arguments: Sequence[Argument], pushed: int) -> list[Line]:
         placed = list(zip(self.abi.arguments, arguments, strict=False))
         lines: list[Line] = []
         # A pair that points into the frame, and the offset that it points to.
@@ -47,7 +56,7 @@ class AvrCalls(Calls):
                 case Stored(offset, plus):
                     lines += self._transfer(register, offset, store=False) + self.add(register, plus)
                 case Offset(offset):
-                    lines.append(self._alu(f"ldi r{register}, {offset + 1 + self.link_bytes}"))
+                    lines.append(self._alu(f"ldi r{register}, {offset + 1 + pushed}"))
                 case Flash(table):
                     lines += self._table_address(register, table)
                 case Address(offset, index, direction):
@@ -63,15 +72,14 @@ class AvrCalls(Calls):
                         lines += [self._alu(f"{high} r{register + 1}, r{_INDEX + 1}")]
                     else:
                         anchor = (register, offset)
-        call = Instruction(f"call {symbol}", self.cycles.call, 4, "call", self.link_bytes, symbol, calls=True)
-        return [*lines, call]
+        return lines
 
     def stub(self, symbol: str, positions: Sequence[int]) -> list[Line]:
         lines = [self._alu(f"in r0, {_SPL}")]
         for low in (self.abi.arguments[position] for position in positions):
             texts = f"in r{low + 1}, {_SPH}", f"add r{low}, r0", f"adc r{low + 1}, r1"
             lines += map(self._alu, texts)
-        return [*lines, Instruction(f"jmp {symbol}", self.cycles.jmp, 4, "call", refers=symbol, calls=True)]
+        return [*lines, *self.jump(symbol, [])]
 
     def store(self, register: int, offset: int) -> list[Line]:
         return self._read_sp(_Z) + self._transfer(register, offset, store=True)
