@@ -9518,7 +9518,7 @@ fg_curve25519_framed_sub:
 // D = the double of the point with X + Z and X - Z given
 //
 // Private to this file.
-// 18,020 cycles, 13,280 bytes of code, 95 bytes of stack.
+// 18,013 cycles, 13,278 bytes of code, 95 bytes of stack.
 // -------------------------------------------------------------------------------------------------
         .section .text.fg_curve25519_scalarmult_double,"ax",@progbits
         .balign 2
@@ -9573,78 +9573,14 @@ fg_curve25519_scalarmult_double:
         movw    r20, r22
         subi    r20, 190
         sbci    r21, 255
-        call    fg_curve25519_k_mul
-        ret
+        jmp     fg_curve25519_k_mul
         .size   fg_curve25519_scalarmult_double, . - fg_curve25519_scalarmult_double
-
-// -------------------------------------------------------------------------------------------------
-// D = the double of the point with X + Z and X - Z given
-//
-// Private to this file.
-// 18,020 cycles, 13,280 bytes of code, 95 bytes of stack.
-// -------------------------------------------------------------------------------------------------
-        .section .text.fg_curve25519_scalarmult_double_2,"ax",@progbits
-        .balign 2
-        .type   fg_curve25519_scalarmult_double_2, @function
-fg_curve25519_scalarmult_double_2:
-        in      r24, 0x3d
-        in      r25, 0x3e
-        adiw    r24, 53
-        movw    r22, r24
-        subi    r22, 190
-        sbci    r23, 255
-        call    fg_curve25519_k_sqr
-        in      r24, 0x3d
-        in      r25, 0x3e
-        subi    r24, 169
-        sbci    r25, 255
-        movw    r22, r24
-        call    fg_curve25519_k_sqr
-        in      r24, 0x3d
-        in      r25, 0x3e
-        adiw    r24, 21
-        movw    r22, r24
-        subi    r22, 224
-        sbci    r23, 255
-        movw    r20, r22
-        subi    r20, 222
-        sbci    r21, 255
-        call    fg_curve25519_k_sub
-        in      r24, 0x3d
-        in      r25, 0x3e
-        adiw    r24, 53
-        movw    r22, r24
-        movw    r20, r22
-        subi    r20, 222
-        sbci    r21, 255
-        call    fg_curve25519_k_mul
-        in      r24, 0x3d
-        in      r25, 0x3e
-        subi    r24, 169
-        sbci    r25, 255
-        movw    r22, r24
-        subi    r22, 66
-        sbci    r23, 0
-        movw    r20, r22
-        subi    r20, 190
-        sbci    r21, 255
-        call    fg_curve25519_k_linear_121666_1
-        in      r24, 0x3d
-        in      r25, 0x3e
-        adiw    r24, 21
-        movw    r22, r24
-        movw    r20, r22
-        subi    r20, 190
-        sbci    r21, 255
-        call    fg_curve25519_k_mul
-        ret
-        .size   fg_curve25519_scalarmult_double_2, . - fg_curve25519_scalarmult_double_2
 
 // -------------------------------------------------------------------------------------------------
 // One step of the ladder
 //
 // Private to this file.
-// 42,348 cycles, 14,008 bytes of code, 98 bytes of stack.
+// 42,334 cycles, 14,004 bytes of code, 95 bytes of stack.
 // -------------------------------------------------------------------------------------------------
         .section .text.fg_curve25519_scalarmult_step,"ax",@progbits
         .balign 2
@@ -9781,8 +9717,7 @@ fg_curve25519_scalarmult_step:
         subi    r20, 56
         sbci    r21, 255
         call    fg_curve25519_k_mul
-        call    fg_curve25519_scalarmult_double_2
-        ret
+        jmp     fg_curve25519_scalarmult_double
         .size   fg_curve25519_scalarmult_step, . - fg_curve25519_scalarmult_step
 
 // -------------------------------------------------------------------------------------------------
@@ -9791,7 +9726,7 @@ fg_curve25519_scalarmult_step:
 //     int fg_curve25519_scalarmult(uint8_t *out, const uint8_t *scalar, const uint8_t *point);
 //
 // Takes out in r25:r24, scalar in r23:r22, point in r21:r20.
-// 11,064,658 cycles, 17,204 bytes of code, 391 bytes of stack.
+// 11,061,116 cycles, 17,086 bytes of code, 388 bytes of stack.
 // -------------------------------------------------------------------------------------------------
         .section .text.fg_curve25519_scalarmult,"ax",@progbits
         .balign 2

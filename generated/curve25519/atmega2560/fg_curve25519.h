@@ -111,7 +111,7 @@ void fg_curve25519_int_mul(fg_curve25519_limb *r, const fg_curve25519_limb *a, c
 void fg_curve25519_int_sqr(fg_curve25519_limb *r, const fg_curve25519_limb *a);
 
 // out = scalar * point, returning 0; or out = 0, returning -1
-// 11,064,658 cycles, 391 bytes of stack.
+// 11,061,116 cycles, 388 bytes of stack.
 int fg_curve25519_scalarmult(uint8_t *out, const uint8_t *scalar, const uint8_t *point);
 
 // out = scalar * the base point, returning 0; or out = 0, returning -1

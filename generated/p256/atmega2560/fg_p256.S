@@ -14487,7 +14487,7 @@ fg_p256_framed_is_zero:
 // Q = (x : y : 1)
 //
 // Private to this file.
-// 387 cycles, 268 bytes of code, 3 bytes of stack.
+// 380 cycles, 266 bytes of code, 3 bytes of stack.
 // -------------------------------------------------------------------------------------------------
         .section .text.fg_p256_scalarmult_load,"ax",@progbits
         .balign 2
@@ -14508,15 +14508,14 @@ fg_p256_scalarmult_load:
         in      r25, 0x3e
         subi    r24, 142
         sbci    r25, 255
-        call    fg_p256_k_one
-        ret
+        jmp     fg_p256_k_one
         .size   fg_p256_scalarmult_load, . - fg_p256_scalarmult_load
 
 // -------------------------------------------------------------------------------------------------
 // The doubling's term a*Z^4
 //
 // Private to this file.
-// 12,421 cycles, 13,294 bytes of code, 96 bytes of stack.
+// 12,414 cycles, 13,292 bytes of code, 93 bytes of stack.
 // -------------------------------------------------------------------------------------------------
         .section .text.fg_p256_scalarmult_weigh,"ax",@progbits
         .balign 2
@@ -14528,18 +14527,17 @@ fg_p256_scalarmult_weigh:
         ldi     r24, 85
         ldi     r22, 85
         call    fg_p256_framed_sqr
-        ldi     r24, 85
-        ldi     r22, 213
-        ldi     r20, 85
-        call    fg_p256_framed_mul
-        ret
+        ldi     r24, 82
+        ldi     r22, 210
+        ldi     r20, 82
+        jmp     fg_p256_framed_mul
         .size   fg_p256_scalarmult_weigh, . - fg_p256_scalarmult_weigh
 
 // -------------------------------------------------------------------------------------------------
 // Q = 2Q
 //
 // Private to this file.
-// 31,042 cycles, 16,510 bytes of code, 96 bytes of stack.
+// 31,035 cycles, 16,508 bytes of code, 96 bytes of stack.
 // -------------------------------------------------------------------------------------------------
         .section .text.fg_p256_scalarmult_double,"ax",@progbits
         .balign 2
@@ -14654,15 +14652,14 @@ fg_p256_scalarmult_double:
         movw    r20, r22
         subi    r20, 0
         sbci    r21, 255
-        call    fg_p256_k_sub
-        ret
+        jmp     fg_p256_k_sub
         .size   fg_p256_scalarmult_double, . - fg_p256_scalarmult_double
 
 // -------------------------------------------------------------------------------------------------
 // (x, y) = (x*Z^2, y*Z^3)
 //
 // Private to this file.
-// 19,285 cycles, 13,316 bytes of code, 96 bytes of stack.
+// 19,278 cycles, 13,314 bytes of code, 96 bytes of stack.
 // -------------------------------------------------------------------------------------------------
         .section .text.fg_p256_scalarmult_scale,"ax",@progbits
         .balign 2
@@ -14684,18 +14681,17 @@ fg_p256_scalarmult_scale:
         ldi     r22, 85
         ldi     r20, 117
         call    fg_p256_framed_mul
-        ldi     r24, 245
-        ldi     r22, 245
-        ldi     r20, 85
-        call    fg_p256_framed_mul
-        ret
+        ldi     r24, 242
+        ldi     r22, 242
+        ldi     r20, 82
+        jmp     fg_p256_framed_mul
         .size   fg_p256_scalarmult_scale, . - fg_p256_scalarmult_scale
 
 // -------------------------------------------------------------------------------------------------
 // Q = Q + (x : y : Z), and (x, y) follows Z
 //
 // Private to this file.
-// 36,328 cycles, 16,046 bytes of code, 96 bytes of stack.
+// 36,321 cycles, 16,044 bytes of code, 96 bytes of stack.
 // -------------------------------------------------------------------------------------------------
         .section .text.fg_p256_scalarmult_add,"ax",@progbits
         .balign 2
@@ -14784,8 +14780,7 @@ fg_p256_scalarmult_add:
         movw    r20, r22
         subi    r20, 64
         sbci    r21, 255
-        call    fg_p256_k_linear_2_m1
-        ret
+        jmp     fg_p256_k_linear_2_m1
         .size   fg_p256_scalarmult_add, . - fg_p256_scalarmult_add
 
 // -------------------------------------------------------------------------------------------------
@@ -14815,7 +14810,7 @@ fg_p256_framed_select:
 // (x, y) = the entry for the current digit of k
 //
 // Private to this file.
-// 5,097 cycles, 1,416 bytes of code, 3 bytes of stack.
+// 5,090 cycles, 1,414 bytes of code, 3 bytes of stack.
 // -------------------------------------------------------------------------------------------------
         .section .text.fg_p256_scalarmult_fetch,"ax",@progbits
         .balign 2
@@ -14862,13 +14857,12 @@ fg_p256_scalarmult_fetch:
         call    fg_p256_k_neg
         in      r30, 0x3d
         in      r31, 0x3e
-        ldi     r24, 245
-        ldi     r22, 85
-        ldi     r20, 149
+        ldi     r24, 242
+        ldi     r22, 82
+        ldi     r20, 146
         ldd     r18, Z+14
         ldd     r19, Z+15
-        call    fg_p256_framed_select
-        ret
+        jmp     fg_p256_framed_select
         .size   fg_p256_scalarmult_fetch, . - fg_p256_scalarmult_fetch
 
 // -------------------------------------------------------------------------------------------------
@@ -14877,7 +14871,7 @@ fg_p256_scalarmult_fetch:
 //     int fg_p256_scalarmult(uint8_t *out, const uint8_t *scalar, const uint8_t *point);
 //
 // Takes out in r25:r24, scalar in r23:r22, point in r21:r20.
-// 14,501,643 cycles, 25,974 bytes of code, 1,253 bytes of stack.
+// 14,497,926 cycles, 25,962 bytes of code, 1,253 bytes of stack.
 // -------------------------------------------------------------------------------------------------
         .section .text.fg_p256_scalarmult,"ax",@progbits
         .balign 2
@@ -16153,7 +16147,7 @@ fg_p256_k_lookup_32_in_flash:
 // (x, y) = the entry for the current digit of k
 //
 // Private to this file.
-// 19,852 cycles, 3,512 bytes of code, 3 bytes of stack.
+// 19,845 cycles, 3,510 bytes of code, 3 bytes of stack.
 // -------------------------------------------------------------------------------------------------
         .section .text.fg_p256_scalarmult_base_fetch,"ax",@progbits
         .balign 2
@@ -16200,20 +16194,19 @@ fg_p256_scalarmult_base_fetch:
         call    fg_p256_k_neg
         in      r30, 0x3d
         in      r31, 0x3e
-        ldi     r24, 21
-        ldi     r22, 21
-        ldi     r20, 117
+        ldi     r24, 18
+        ldi     r22, 18
+        ldi     r20, 114
         ldd     r18, Z+8
         ldd     r19, Z+9
-        call    fg_p256_framed_select
-        ret
+        jmp     fg_p256_framed_select
         .size   fg_p256_scalarmult_base_fetch, . - fg_p256_scalarmult_base_fetch
 
 // -------------------------------------------------------------------------------------------------
 // Q = (x : y : 1)
 //
 // Private to this file.
-// 392 cycles, 258 bytes of code, 3 bytes of stack.
+// 385 cycles, 256 bytes of code, 3 bytes of stack.
 // -------------------------------------------------------------------------------------------------
         .section .text.fg_p256_scalarmult_base_load,"ax",@progbits
         .balign 2
@@ -16229,15 +16222,14 @@ fg_p256_scalarmult_base_load:
         in      r25, 0x3e
         subi    r24, 174
         sbci    r25, 255
-        call    fg_p256_k_one
-        ret
+        jmp     fg_p256_k_one
         .size   fg_p256_scalarmult_base_load, . - fg_p256_scalarmult_base_load
 
 // -------------------------------------------------------------------------------------------------
 // Q = 2Q
 //
 // Private to this file.
-// 37,674 cycles, 17,634 bytes of code, 96 bytes of stack.
+// 37,667 cycles, 17,632 bytes of code, 96 bytes of stack.
 // -------------------------------------------------------------------------------------------------
         .section .text.fg_p256_scalarmult_base_double,"ax",@progbits
         .balign 2
@@ -16330,15 +16322,14 @@ fg_p256_scalarmult_base_double:
         movw    r20, r22
         subi    r20, 149
         sbci    r21, 255
-        call    fg_p256_k_linear_1_m8
-        ret
+        jmp     fg_p256_k_linear_1_m8
         .size   fg_p256_scalarmult_base_double, . - fg_p256_scalarmult_base_double
 
 // -------------------------------------------------------------------------------------------------
 // (x, y) = (x*Z^2, y*Z^3)
 //
 // Private to this file.
-// 19,293 cycles, 13,306 bytes of code, 96 bytes of stack.
+// 19,286 cycles, 13,304 bytes of code, 96 bytes of stack.
 // -------------------------------------------------------------------------------------------------
         .section .text.fg_p256_scalarmult_base_scale,"ax",@progbits
         .balign 2
@@ -16355,11 +16346,10 @@ fg_p256_scalarmult_base_scale:
         ldi     r22, 117
         ldi     r20, 85
         call    fg_p256_framed_mul
-        ldi     r24, 21
-        ldi     r22, 21
-        ldi     r20, 117
-        call    fg_p256_framed_mul
-        ret
+        ldi     r24, 18
+        ldi     r22, 18
+        ldi     r20, 114
+        jmp     fg_p256_framed_mul
         .size   fg_p256_scalarmult_base_scale, . - fg_p256_scalarmult_base_scale
 
 // -------------------------------------------------------------------------------------------------
@@ -16368,7 +16358,7 @@ fg_p256_scalarmult_base_scale:
 //     int fg_p256_scalarmult_base(uint8_t *out, const uint8_t *scalar);
 //
 // Takes out in r25:r24, scalar in r23:r22.
-// 5,250,525 cycles, 27,714 bytes of code, 491 bytes of stack.
+// 5,249,601 cycles, 27,706 bytes of code, 491 bytes of stack.
 // -------------------------------------------------------------------------------------------------
         .section .text.fg_p256_scalarmult_base,"ax",@progbits
         .balign 2

@@ -112,11 +112,11 @@ void fg_p256_int_mul(fg_p256_limb *r, const fg_p256_limb *a, const fg_p256_limb 
 void fg_p256_int_sqr(fg_p256_limb *r, const fg_p256_limb *a);
 
 // out = scalar * point, returning 0; or out = 0, returning -1
-// 14,501,643 cycles, 1,253 bytes of stack.
+// 14,497,926 cycles, 1,253 bytes of stack.
 int fg_p256_scalarmult(uint8_t *out, const uint8_t *scalar, const uint8_t *point);
 
 // out = scalar * the base point, returning 0; or out = 0, returning -1
-// 5,250,525 cycles, 491 bytes of stack.
+// 5,249,601 cycles, 491 bytes of stack.
 int fg_p256_scalarmult_base(uint8_t *out, const uint8_t *scalar);
 
 #ifdef __cplusplus
