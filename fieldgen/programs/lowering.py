@@ -120,10 +120,11 @@ class Lowering:
 
     def _subroutine_lines(self, body: tuple[Step, ...], depth: int) -> list[Line]:
         """Where a linker may turn a final call into a jump, and so move SP, that call is a jump already."""
-        with_code = [step for step in body if isinstance(step, Repeat | Subroutine) or self._as_call(step)]
+        with_code = [
+            at for at, step in enumerate(body) if isinstance(step, Repeat | Subroutine) or self._as_call(step)
+        ]
         if self.calls.linker_makes_jumps and with_code:
-            last = with_code[-1]
-            before = body[: len(body) - 1 - body[::-1].index(last)]
+            before, last = body[: with_code[-1]], body[with_code[-1]]
             if isinstance(last, Subroutine):
                 return self._lines(before, depth) + self.calls.jump(self._subroutine(last, depth), [])
             if (call := self._as_call(last)) and not call.result:

@@ -140,7 +140,7 @@ class Msp430Backend(Backend):
         register = step.outs[0]
         lines = self.calls.add(register, int(step.immediate), "move")
         if step.form is ADJUST:
-            return lines
+            return [*lines]
         # Only the carry is kept, as writing all of SR would touch the interrupt flag.
         scratch = 15 - (register == 15)
         return [

@@ -97,14 +97,15 @@ class Msp430Calls(Calls):
             case Stored(offset, plus):
                 return [self.to_register("mov", in_memory(SP, offset), register), *self.add(register, plus)]
             case Address(offset, index, direction):
-                lines = [self.to_register("mov", in_register(SP), register), *self.add(register, offset)]
+                lines: list[Line] = [self.to_register("mov", in_register(SP), register)]
+                lines += self.add(register, offset)
                 if direction:
                     lines.append(
                         self.to_register("add" if direction > 0 else "sub", in_memory(SP, index), register)
                     )
                 return lines
 
-    def add(self, register: int, amount: int, work: Work = "call") -> list[Line]:
+    def add(self, register: int, amount: int, work: Work = "call") -> list[Instruction]:
         mnemonic = "add" if amount > 0 else "sub"
         return [self.to_register(mnemonic, constant(abs(amount)), register, work)] if amount else []
 
@@ -119,8 +120,7 @@ class Msp430Calls(Calls):
         )
 
     def deepen(self, amount: int) -> list[Line]:
-        move = self.to_register("sub" if amount > 0 else "add", constant(abs(amount)), SP)
-        return [replace(move, pushes=amount)] if amount else []
+        return [replace(move, pushes=amount) for move in self.add(SP, -amount)]
 
     def _runs(self, saved: Sequence[int]) -> list[list[int]]:
         """The registers that one instruction can move, highest first."""
